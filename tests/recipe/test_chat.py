@@ -3,8 +3,14 @@ from transformers.utils.chat_template_utils import render_jinja_template
 
 from tests.support.exports import small_result
 from tests.support.recipes import recipe_on, reloaded
-from tokstudio.recipe.chat import CONVERSATION, chat_markers, chat_problems, chatml, render_chat
-from tokstudio.recipe.chat_sandbox import ChatTemplateError
+from tokstudio.recipe.chat.sandbox import ChatTemplateError
+from tokstudio.recipe.chat.template import (
+    CONVERSATION,
+    chat_markers,
+    chat_problems,
+    chatml,
+    render_chat,
+)
 
 TURNS = "{% for m in messages %}<|{{ m.role }}|>{{ m.content }}[END]{% endfor %}"
 ELABORATE = """

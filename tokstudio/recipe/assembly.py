@@ -5,7 +5,7 @@ from __future__ import annotations
 from tokstudio.recipe import splits
 from tokstudio.recipe.bundle import Bundle
 from tokstudio.recipe.byte_alphabet import BYTE_TOKENS
-from tokstudio.recipe.chat import chat_template
+from tokstudio.recipe.chat.template import chat_template
 from tokstudio.recipe.decoder import decoder_spec
 from tokstudio.recipe.derived import effective_model, has_byte_fallback, special_tokens
 from tokstudio.recipe.layout import post_processor_spec

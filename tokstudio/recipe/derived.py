@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tokstudio.recipe.chat import chat_markers
+from tokstudio.recipe.chat.template import chat_markers
 from tokstudio.recipe.models import Bpe, Model
 from tokstudio.recipe.pipeline import is_byte_level, keeps_spaces
 from tokstudio.recipe.recipe import Recipe

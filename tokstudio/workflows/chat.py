@@ -6,7 +6,7 @@ from tokstudio.analysis.lens import Lens
 from tokstudio.analysis.trace import Span, trace
 from tokstudio.recipe.assembly import pipeline_spec
 from tokstudio.recipe.bundle import Bundle
-from tokstudio.recipe.chat import chat_template, render_chat, roles_of
+from tokstudio.recipe.chat.template import chat_template, render_chat, roles_of
 from tokstudio.recipe.pipeline import library_errors
 from tokstudio.recipe.recipe import Recipe
 

@@ -10,7 +10,7 @@ from tokstudio.gui.widgets.cards import Card
 from tokstudio.gui.widgets.layout import TIGHT, add, column, panel
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tokens.view import TokenView
-from tokstudio.recipe.chat import chat_markers, chat_template
+from tokstudio.recipe.chat.template import chat_markers, chat_template
 
 _MARKERS_SHOWN = 12
 

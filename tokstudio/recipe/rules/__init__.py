@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tokstudio.recipe.chat import chat_problems
+from tokstudio.recipe.chat.template import chat_problems
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.problems import Problem, RecipeError
 from tokstudio.recipe.recipe import Recipe

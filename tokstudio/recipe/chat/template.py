@@ -19,7 +19,7 @@ from tokstudio.recipe.recipe import Recipe
 from tokstudio.recipe.special_tokens import Role
 
 if TYPE_CHECKING:
-    from tokstudio.recipe.chat_sandbox import Rendered
+    from tokstudio.recipe.chat.sandbox import Rendered
 
 CONVERSATION = (
     {"role": "user", "content": "What is a token?"},
@@ -134,7 +134,7 @@ def _added_first(recipe: Recipe) -> list[str]:
 
 @lru_cache(maxsize=8)
 def _rendered(template: str, roles: tuple[tuple[Role, str], ...]) -> Rendered:
-    from tokstudio.recipe.chat_sandbox import render
+    from tokstudio.recipe.chat.sandbox import render
 
     tokens = {f"{role}_token": text for role, text in roles}
     variables = {"messages": list(CONVERSATION), "tools": None, "documents": None, **tokens}
@@ -145,7 +145,7 @@ def _rendered(template: str, roles: tuple[tuple[Role, str], ...]) -> Rendered:
 
 @lru_cache(maxsize=8)
 def _markers(template: str) -> tuple[str, ...]:
-    from tokstudio.recipe.chat_sandbox import ChatTemplateError, literal_texts, render
+    from tokstudio.recipe.chat.sandbox import ChatTemplateError, literal_texts, render
 
     try:
         texts = literal_texts(template)

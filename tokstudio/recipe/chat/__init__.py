@@ -1,0 +1,1 @@
+"""Chat formats: their template, and what it makes of a conversation."""
