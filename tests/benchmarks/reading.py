@@ -29,9 +29,9 @@ def ours(path, documents="file"):
 
 def ours_with_numba(path):
     """As in training. Otherwise only files over a certain size would pay for loading Numba."""
-    from tokstudio.corpus import line_kernel
+    from tokstudio.corpus.files import scan_kernels
 
-    line_kernel.warm_up()
+    scan_kernels.warm_up()
     return ours(path)
 
 

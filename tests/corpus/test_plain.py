@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from tokenizers import pre_tokenizers
 
 from tests.support.corpus import documents, saved, segments, shrink
-from tokstudio.corpus import line_kernel, scanning
 from tokstudio.corpus.errors import CorpusError, EncodingError, NotTextError
+from tokstudio.corpus.files import scan_kernels, scans
 from tokstudio.corpus.reader import Reader
 from tokstudio.corpus.segments import SEGMENT_BYTES, cuts
 from tokstudio.recipe.corpus import Corpus, Source
@@ -237,7 +237,7 @@ def test_a_small_text_file_imports_no_heavy_library(english_file):
 @given(st.lists(st.sampled_from([b"\n", b"\n" * 70, b"a", b"\x8a" * 50])).map(b"".join))
 def test_the_compiled_search_for_line_ends_agrees_with_numpy(content):
     data = np.frombuffer(content, np.uint8)
-    assert line_kernel.find_line_ends(data).tolist() == scanning.line_ends(data).tolist()
+    assert scan_kernels.find_line_ends(data).tolist() == scans.line_ends(data).tolist()
 
 
 def test_the_compiled_check_of_utf8_agrees_with_python():
@@ -247,7 +247,7 @@ def test_the_compiled_check_of_utf8_agrees_with_python():
         for before, after in [(0, 0), *((chance.randint(59, 65), n) for n in (0, 1, 70))]:
             content = b"\n" * before + bytes([first, second]) + b"\x80" * more + b"a" * after
             data = np.frombuffer(content, np.uint8)
-            expected = scanning.count_valid_lines(data)
-            assert line_kernel.count_valid_lines(data) == expected, content
+            expected = scans.count_valid_lines(data)
+            assert scan_kernels.count_valid_lines(data) == expected, content
             valid += expected >= 0
     assert valid > 100

@@ -8,7 +8,7 @@ import pytest
 from tests.support.corpus import as_json_lines, documents, saved, segments
 from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.reader import Reader
-from tokstudio.corpus.sample import sample_lines
+from tokstudio.corpus.survey.glimpse import sample_lines
 from tokstudio.recipe.corpus import Corpus, Source
 
 COUNT = 150_000

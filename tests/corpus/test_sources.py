@@ -13,8 +13,8 @@ import pytest
 from tests.support.corpus import documents, saved, segments
 from tokstudio.corpus import limits
 from tokstudio.corpus.errors import CorpusError, DamagedError, NotTextError
-from tokstudio.corpus.names import source_name
 from tokstudio.corpus.reader import Reader
+from tokstudio.corpus.sources import source_name
 from tokstudio.errors import Cancelled
 from tokstudio.progress import Progress
 from tokstudio.recipe.corpus import Corpus, Source

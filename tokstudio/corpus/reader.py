@@ -10,15 +10,13 @@ from functools import cached_property, partial
 import numpy as np
 import xxhash
 
-from tokstudio.corpus.batch import Batch, Rows
+from tokstudio.corpus.batch import Batch, Rows, gathered
 from tokstudio.corpus.errors import CorpusError
-from tokstudio.corpus.gathering import gathered
-from tokstudio.corpus.listing import File, list_files
-from tokstudio.corpus.names import source_name
-from tokstudio.corpus.reading import LeftOut, Reading, guessed_note, left_out_note
+from tokstudio.corpus.files.listing import File, list_files
+from tokstudio.corpus.files.streams import Tracked, opened
+from tokstudio.corpus.formats.choice import read_file
 from tokstudio.corpus.selection import Part, Selector
-from tokstudio.corpus.streams import Tracked, opened
-from tokstudio.corpus.unpacking import read_file
+from tokstudio.corpus.sources import LeftOut, Visit, guessed_note, left_out_note, source_name
 from tokstudio.display import counted
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, Source
@@ -40,27 +38,27 @@ class Reader:
         self._stage = ""
         self._done = 0
         self._sources: dict[int, SourceRecord] = {}
-        self._readings: list[Reading] = []
+        self._visits: list[Visit] = []
         self._documents = self._text_bytes = 0
 
     @property
     def record(self) -> CorpusRecord:
         """What was read. It is complete after the last batch."""
-        guessed = {name: each for read in self._readings for name, each in read.guessed.items()}
+        guessed = {name: each for read in self._visits for name, each in read.guessed.items()}
         return CorpusRecord(
             sources=tuple(self._sources.values()),
             documents=self._documents,
             text_bytes=self._text_bytes,
             left_out=left_out_note(self.left_out),
             guessed=guessed_note(guessed),
-            skipped_records=sum(reading.skipped for reading in self._readings),
+            skipped_records=sum(visit.skipped for visit in self._visits),
         )
 
     @property
     def left_out(self) -> list[LeftOut]:
         """The files in folders and archives that were not read."""
-        readings = [reading for reading, _ in self._listed] + self._readings
-        return [item for reading in readings for item in reading.left_out]
+        visits = [visit for visit, _ in self._listed] + self._visits
+        return [item for visit in visits for item in visit.left_out]
 
     def batches(self) -> Iterator[Batch]:
         """The text in segments, none of them empty, with sampling and weights applied."""
@@ -112,14 +110,14 @@ class Reader:
         )
 
     @cached_property
-    def _listed(self) -> list[tuple[Reading, list[File]]]:
+    def _listed(self) -> list[tuple[Visit, list[File]]]:
         if not self._corpus.sources:
             raise CorpusError("There is no corpus.", "Add a file, a folder or some text.")
         listed = []
         for index, source in enumerate(self._corpus.sources):
-            reading = Reading(self._corpus, source, self._progress)
+            visit = Visit(self._corpus, source, self._progress)
             with _blaming(index):
-                listed.append((reading, list_files(reading)))
+                listed.append((visit, list_files(visit)))
         return listed
 
     @cached_property
@@ -137,13 +135,13 @@ class Reader:
 
     def _read(self, stage: str, *, columns: bool = False, pair_field: str = "") -> Iterator[Rows]:
         """One pass over all the text."""
-        self._stage, self._done, self._readings = stage, 0, []
+        self._stage, self._done, self._visits = stage, 0, []
         has_text = False
         for index, (listing, _) in enumerate(self._listed):
-            reading = Reading(self._corpus, listing.source, self._progress, columns, pair_field)
-            self._readings.append(reading)
+            visit = Visit(self._corpus, listing.source, self._progress, columns, pair_field)
+            self._visits.append(visit)
             with _blaming(index):
-                for rows in gathered(self._through(index, partial(read_file, reading=reading))):
+                for rows in gathered(self._through(index, partial(read_file, visit=visit))):
                     self._progress.check()
                     has_text = has_text or rows.batch.data.max(initial=0) > ord(" ")
                     yield replace(rows, batch=replace(rows.batch, source=index))
@@ -152,14 +150,14 @@ class Reader:
 
     def _through(self, index: int, read: Callable[[Tracked], Iterable[Rows]]) -> Iterator[Rows]:
         """Read each file of a source in turn, and record the source's hash after the last."""
-        reading, files = self._listed[index]
+        visit, files = self._listed[index]
         hasher = xxhash.xxh3_128()
         for file in files:
             with opened(file, self._advance) as tracked:
                 yield from read(tracked)
                 hasher.update(file.inside.encode(errors="replace") + b"\0" + tracked.digest())
         self._sources[index] = SourceRecord(
-            name=source_name(reading.source),
+            name=source_name(visit.source),
             size=sum(file.size for file in files),
             hash=hasher.hexdigest(),
         )

@@ -9,8 +9,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from tokstudio.corpus.listing import list_files
-from tokstudio.corpus.reading import Reading
+from tokstudio.corpus.files.listing import list_files
+from tokstudio.corpus.sources import Visit
 from tokstudio.dataset.settings import DatasetError, OutputExists
 from tokstudio.files import StrPath, WriteError, atomic_path, user_path
 from tokstudio.progress import Progress
@@ -49,7 +49,7 @@ def _is_read(path: Path, corpus: Corpus, progress: Progress) -> bool:
         path.samefile(file.path)
         for source in corpus.sources
         if source.kind in ("path", "hub")
-        for file in list_files(Reading(corpus, source, progress))
+        for file in list_files(Visit(corpus, source, progress))
     )
 
 

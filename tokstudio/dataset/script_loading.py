@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tokstudio.corpus.facts import SourceFacts
+from tokstudio.corpus.survey.facts import SourceFacts
 from tokstudio.dataset.settings import kept_names
 from tokstudio.files import user_path
 from tokstudio.recipe.corpus import Corpus

@@ -139,7 +139,7 @@ class Session(QObject):
 
     def read_sample(self) -> None:
         if self.recipe.corpus.sources:
-            job = "tokstudio.corpus.sample:sample_lines"
+            job = "tokstudio.corpus.survey.glimpse:sample_lines"
             self._sampling.start(job, self.recipe.corpus, SAMPLE_LINES)
         else:
             self._sampling.drop()

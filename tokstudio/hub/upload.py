@@ -37,7 +37,7 @@ def has_login() -> bool:
     return bool(os.environ.get("HF_TOKEN")) or Path(constants.HF_TOKEN_PATH).is_file()
 
 
-class Session:
+class Uploader:
     """Requests as one user: the owner of `token`, or else whoever is signed in."""
 
     def __init__(self, token: str | None, progress: Progress) -> None:
@@ -136,7 +136,7 @@ class Repository:
     private: bool
     commit: str
     entries: Mapping[str, RepoFile | RepoFolder]
-    session: Session
+    uploader: Uploader
 
     @property
     def names(self) -> Collection[str]:
@@ -145,7 +145,7 @@ class Repository:
     def read(self, name: str) -> bytes:
         entry = self.entries[name]
         readable = isinstance(entry, RepoFile) and entry.size <= _LARGEST_READ
-        return self.session.read(self, name) if readable else b""
+        return self.uploader.read(self, name) if readable else b""
 
     def holds(self, name: str, data: bytes) -> bool:
         """Whether the file has this content, going by its hash."""

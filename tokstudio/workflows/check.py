@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tokstudio.analysis.finding import Finding
 from tokstudio.analysis.health.report import health_report
-from tokstudio.corpus.sample import sample_lines
+from tokstudio.corpus.survey.glimpse import sample_lines
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, CorpusLike
 from tokstudio.workflows.result import TrainResult

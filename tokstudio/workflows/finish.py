@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from tokstudio.analysis.collisions import collision_note
-from tokstudio.corpus.sample import sample_lines
+from tokstudio.corpus.survey.glimpse import sample_lines
 from tokstudio.progress import Progress
 from tokstudio.recipe.bundle import Bundle
 from tokstudio.recipe.recipe import Recipe

@@ -13,7 +13,7 @@ from tokstudio.files import StrPath, user_path
 from tokstudio.hub.account import Account
 from tokstudio.hub.errors import HubError, NotOnHub, SignInNeeded
 from tokstudio.hub.names import repo_problem
-from tokstudio.hub.upload import Repository, Session
+from tokstudio.hub.upload import Repository, Uploader
 from tokstudio.progress import SILENT, Progress
 from tokstudio.publish import layout
 from tokstudio.publish.card import card_for_hub
@@ -57,10 +57,10 @@ def sign_in(
 ) -> Account:
     """Whose token this is. It is stored only with `remember`, and only if it may write."""
     progress.report("Signing in")
-    session = Session(token, progress)
-    account = _writer(session)
+    uploader = Uploader(token, progress)
+    account = _writer(uploader)
     if token and remember:
-        session.remember()
+        uploader.remember()
     return account
 
 
@@ -81,10 +81,10 @@ def plan_push(
         secrets = tuple(secret_like(open_tokenizer(folder)))
         files = _files(folder)
     progress.report("Looking at the repository")
-    session = Session(token, progress)
-    account = _writer(session)
+    uploader = Uploader(token, progress)
+    account = _writer(uploader)
     repo = repo if "/" in repo else f"{account.user}/{repo}"
-    there = session.look(repo)
+    there = uploader.look(repo)
     if there is None:
         if pull_request:
             raise NotOnHub(f"There is no {repo} to open a pull request on.", "Check the name.")
@@ -104,28 +104,28 @@ def carry_out(
     plan: PushPlan, *, token: str | None = None, progress: Progress = SILENT
 ) -> PushResult:
     """Make the planned changes, unless the repository is no longer what the user was shown."""
-    session = Session(token, progress)
+    uploader = Uploader(token, progress)
     progress.report("Preparing the repository")
     if plan.commit is None:
-        session.create(plan.repo, private=plan.private)
+        uploader.create(plan.repo, private=plan.private)
     # Making a private repository succeeds also where a public one has just appeared.
-    there = session.look(plan.repo)
+    there = uploader.look(plan.repo)
     if there is None or not _is_as_planned(there, plan):
         raise PushRefused(f"{plan.repo} changed a moment ago.", "Try again to see the changes.")
     _refuse_to_expose(there, plan.private)
     changes, files = plan.changes, named(plan.files, plan.changes.card)
-    url = session.page(there.name)
+    url = uploader.page(there.name)
     if changes.written or changes.removed:
         written = {name: files[name] for name in changes.written}
         message = f"{'Update' if changes.replaced else 'Add'} the tokenizer"
-        url = session.commit(
+        url = uploader.commit(
             there, written, changes.removed, message, pull_request=plan.pull_request
         )
     return PushResult(there.name, there.private, url, changes, plan.pull_request)
 
 
-def _writer(session: Session) -> Account:
-    account = session.account()
+def _writer(uploader: Uploader) -> Account:
+    account = uploader.account()
     if account.read_only:
         raise SignInNeeded("This access token may only read.", "Make one with write access.")
     return account

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from tokstudio.analysis.finding import Finding
 from tokstudio.corpus.errors import CorpusError
-from tokstudio.corpus.sample import sample_lines
+from tokstudio.corpus.survey.glimpse import sample_lines
 from tokstudio.progress import SILENT, Progress
 from tokstudio.runs.store import RunStore
 from tokstudio.workflows.check import check

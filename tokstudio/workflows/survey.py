@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import islice
 
 from tokstudio.corpus.errors import FieldError, RecordError
-from tokstudio.corpus.facts import SourceFacts, Survey
 from tokstudio.corpus.reader import no_text
-from tokstudio.corpus.sample import Glimpse, glimpse
-from tokstudio.corpus.statistics import describe
+from tokstudio.corpus.survey.facts import SourceFacts, Survey
+from tokstudio.corpus.survey.glimpse import Glimpse, glimpse
+from tokstudio.corpus.survey.statistics import describe
 from tokstudio.errors import TokstudioError
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, Source
@@ -50,7 +50,7 @@ def _faulty(
 
 
 def _facts(seen: Glimpse) -> SourceFacts:
-    reading = seen.reading
+    visit = seen.visit
     lines = (line for text in seen.texts() for line in text.split("\n") if line.strip())
     first_lines = tuple(line[:_LONGEST_LINE] for line in islice(lines, _FIRST_LINES))
     is_empty = seen.complete and not first_lines
@@ -58,13 +58,13 @@ def _facts(seen: Glimpse) -> SourceFacts:
         files=len(seen.files),
         size=seen.size,
         text_bytes=round(seen.text_bytes),
-        formats=tuple(reading.formats),
-        encodings=tuple(reading.encodings),
-        fields=tuple(reading.fields),
-        candidates=reading.candidates,
+        formats=tuple(visit.formats),
+        encodings=tuple(visit.encodings),
+        fields=tuple(visit.fields),
+        candidates=visit.candidates,
         first_lines=first_lines,
-        left_out=tuple(reading.left_out[:_MOST_LEFT_OUT]),
-        left_out_count=len(reading.left_out),
-        skipped=reading.skipped,
-        error=no_text([reading.source], reading.left_out, reading.skipped) if is_empty else None,
+        left_out=tuple(visit.left_out[:_MOST_LEFT_OUT]),
+        left_out_count=len(visit.left_out),
+        skipped=visit.skipped,
+        error=no_text([visit.source], visit.left_out, visit.skipped) if is_empty else None,
     )

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from tokstudio.corpus import line_kernel
 from tokstudio.corpus.batch import Batch
+from tokstudio.corpus.files import scan_kernels
 from tokstudio.engine.count.counting import count
 from tokstudio.engine.counts import Counts
 from tokstudio.engine.encode.bulk import BulkEncoder
@@ -33,7 +33,7 @@ def warm_up(progress: Progress = SILENT) -> None:
     jobs: list[Callable[[], object]] = [
         partial(_train, _PRESETS[0], progress),
         _grow_a_table,
-        line_kernel.warm_up,
+        scan_kernels.warm_up,
         preload,
         *(partial(_train, preset, progress) for preset in _PRESETS[1:]),
         *(partial(_use, preset, progress) for preset in _PRESETS),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tokstudio.analysis.lens import Lens
 from tokstudio.analysis.word_effects import WordEffect, effect_notes, word_effects
-from tokstudio.corpus.sample import sample_lines
+from tokstudio.corpus.survey.glimpse import sample_lines
 from tokstudio.engine.adapt.shrink import shrink
 from tokstudio.engine.adapt.words import WithWords, add_words
 from tokstudio.engine.counts import Counts

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 
 from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import FieldError, NotTextError
+from tokstudio.corpus.files.listing import without_compression
+from tokstudio.corpus.files.streams import Entry, Tracked
+from tokstudio.corpus.files.unpacking import read_entries
 from tokstudio.corpus.formats.plain import read_plain
 from tokstudio.corpus.formats.sequences import read_fasta, read_fastq, read_smiles
-from tokstudio.corpus.listing import without_compression
-from tokstudio.corpus.reading import Reading
-from tokstudio.corpus.streams import Entry
+from tokstudio.corpus.sources import Visit
 
 _BINARY_EXTENSIONS = {
     "parquet": "Parquet",
@@ -38,24 +39,28 @@ _UNREADABLE = {
 _PADDING = codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\0 \t\r\n"
 
 
-def read_entry(entry: Entry, reading: Reading) -> Iterator[Rows]:
+def read_file(tracked: Tracked, visit: Visit) -> Generator[Rows]:
+    return read_entries(tracked, visit, _read_entry)
+
+
+def _read_entry(entry: Entry, visit: Visit) -> Iterator[Rows]:
     if not entry.head:
         return iter(())
     for start, (kind, remedy) in _UNREADABLE.items():
         if entry.head.startswith(start):
             raise NotTextError(entry.label, kind, remedy)
-    name = _format(entry, reading)
-    reading.formats[name] = None
-    if reading.pair_field and name in _UNTABLED:
+    name = _format(entry, visit)
+    visit.formats[name] = None
+    if visit.pair_field and name in _UNTABLED:
         raise FieldError(
-            f"{entry.label} is not a table, so it has no field {reading.pair_field!r}.",
+            f"{entry.label} is not a table, so it has no field {visit.pair_field!r}.",
             "Pairs need a CSV, JSON, Parquet, Arrow or Excel file.",
             (),
         )
-    return _reader(name)(entry, reading)
+    return _reader(name)(entry, visit)
 
 
-def _reader(name: str) -> Callable[[Entry, Reading], Iterator[Rows]]:
+def _reader(name: str) -> Callable[[Entry, Visit], Iterator[Rows]]:
     match name:
         case "JSON":
             from tokstudio.corpus.formats.json_lines import read_json as read
@@ -72,7 +77,7 @@ def _reader(name: str) -> Callable[[Entry, Reading], Iterator[Rows]]:
     return read
 
 
-def _format(entry: Entry, reading: Reading) -> str:
+def _format(entry: Entry, visit: Visit) -> str:
     extension = without_compression(entry.name).rpartition(".")[2]
     if entry.head.startswith(b"PAR1\x15"):
         return "Parquet"
@@ -80,11 +85,11 @@ def _format(entry: Entry, reading: Reading) -> str:
         return "Arrow"
     if extension in _BINARY_EXTENSIONS:
         return _BINARY_EXTENSIONS[extension]
-    if reading.corpus.format != "auto":
-        return _CHOSEN[reading.corpus.format]
-    if extension == "json" and entry.among_code and not reading.text_field:
+    if visit.corpus.format != "auto":
+        return _CHOSEN[visit.corpus.format]
+    if extension == "json" and entry.among_code and not visit.text_field:
         return "text"
     if extension in _TEXT_EXTENSIONS:
         return _TEXT_EXTENSIONS[extension]
-    is_fasta = reading.corpus.documents == "sequence" and entry.head.lstrip(_PADDING)[:1] == b">"
+    is_fasta = visit.corpus.documents == "sequence" and entry.head.lstrip(_PADDING)[:1] == b">"
     return "FASTA" if is_fasta else "text"

@@ -12,6 +12,9 @@ import pyarrow.ipc
 
 from tokstudio.corpus.batch import Batch, Rows
 from tokstudio.corpus.errors import DamagedError, RecordError
+from tokstudio.corpus.files.scans import scans_for
+from tokstudio.corpus.files.streams import BLOCK_BYTES, Entry
+from tokstudio.corpus.formats.arrow import table_rows, with_columns
 from tokstudio.corpus.formats.fields import (
     EXAMPLE_RECORDS,
     Examples,
@@ -21,16 +24,13 @@ from tokstudio.corpus.formats.fields import (
     examples_of,
     text_at,
 )
-from tokstudio.corpus.formats.tables import table_rows, with_columns
-from tokstudio.corpus.reading import Reading
-from tokstudio.corpus.scanning import scans_for
-from tokstudio.corpus.streams import BLOCK_BYTES, Entry
+from tokstudio.corpus.sources import Visit
 
 _MOST_ROWS = 16_384
 _GLIMPSED_GROUPS = 16
 
 
-def read_parquet(entry: Entry, reading: Reading) -> Iterator[Rows]:
+def read_parquet(entry: Entry, visit: Visit) -> Iterator[Rows]:
     import pyarrow.parquet as pq
 
     with _opened(entry) as source:
@@ -41,24 +41,24 @@ def read_parquet(entry: Entry, reading: Reading) -> Iterator[Rows]:
             return
         textual = [field.name for field in file.schema_arrow if _holds_text(field.type)]
         first = next(file.iter_batches(min(EXAMPLE_RECORDS, _rows_a_batch(file)), columns=textual))
-        fields = choose_fields(_examples(first, file.schema_arrow), entry.label, reading)
-        columns = None if reading.columns else list({path[0] for path in fields.paths})
+        fields = choose_fields(_examples(first, file.schema_arrow), entry.label, visit)
+        columns = None if visit.columns else list({path[0] for path in fields.paths})
         done = 0
-        for batch in _parquet_batches(file, columns, entry, reading):
+        for batch in _parquet_batches(file, columns, entry, visit):
             entry.advance_to((done + len(batch)) / total)
-            yield _batch_rows(batch, done, fields, entry, reading)
+            yield _batch_rows(batch, done, fields, entry, visit)
             done += len(batch)
 
 
 def _parquet_batches(
-    file: Any, columns: list[str] | None, entry: Entry, reading: Reading
+    file: Any, columns: list[str] | None, entry: Entry, visit: Visit
 ) -> Iterable[pa.RecordBatch]:
     size, groups = _rows_a_batch(file), file.metadata.num_row_groups
-    if not 0 < reading.glimpse < _unpacked_size(file) // 2 or groups == 1 or not entry.is_file:
+    if not 0 < visit.glimpse < _unpacked_size(file) // 2 or groups == 1 or not entry.is_file:
         return file.iter_batches(size, columns=columns)  # type: ignore[no-any-return]
     entry.origin.skimmed = True
     chosen = np.unique(np.linspace(0, groups - 1, _GLIMPSED_GROUPS, dtype=int)).tolist()
-    size = max(1, size * reading.glimpse // BLOCK_BYTES // len(chosen))
+    size = max(1, size * visit.glimpse // BLOCK_BYTES // len(chosen))
     firsts = (next(file.iter_batches(size, [group], columns), None) for group in chosen)
     return (batch for batch in firsts if batch is not None)
 
@@ -73,7 +73,7 @@ def _rows_a_batch(file: Any) -> int:
     return max(1, min(_MOST_ROWS, rows * BLOCK_BYTES // max(1, _unpacked_size(file))))
 
 
-def read_arrow(entry: Entry, reading: Reading) -> Iterator[Rows]:
+def read_arrow(entry: Entry, visit: Visit) -> Iterator[Rows]:
     with _opened(entry) as source:
         if entry.head.startswith(b"ARROW1"):
             file = pa.ipc.open_file(source)
@@ -88,11 +88,11 @@ def read_arrow(entry: Entry, reading: Reading) -> Iterator[Rows]:
             entry.advance_to(position / end)
             if not len(batch):
                 continue
-            fields = fields or choose_fields(_examples(batch, batch.schema), entry.label, reading)
+            fields = fields or choose_fields(_examples(batch, batch.schema), entry.label, visit)
             step = max(1, len(batch) * BLOCK_BYTES // max(1, batch.get_total_buffer_size()))
             for start in range(0, len(batch), step):
                 part = batch.slice(start, step)
-                yield _batch_rows(part, done + start, fields, entry, reading)
+                yield _batch_rows(part, done + start, fields, entry, visit)
             done += len(batch)
 
 
@@ -123,11 +123,11 @@ def _examples(batch: pa.RecordBatch, schema: pa.Schema) -> Examples:
 
 
 def _batch_rows(
-    batch: pa.RecordBatch, before: int, fields: Fields, entry: Entry, reading: Reading
+    batch: pa.RecordBatch, before: int, fields: Fields, entry: Entry, visit: Visit
 ) -> Rows:
     """The documents of a batch that comes after `before` rows."""
     table = pa.Table.from_batches([batch])
-    if rows := table_rows(table, fields, reading, scans_for(entry, reading)):
+    if rows := table_rows(table, fields, visit, scans_for(entry, visit)):
         return rows
     # The text is of an unusual type, or some of it is bad, so each row is looked at by itself.
     kept, texts = [], []
@@ -138,9 +138,9 @@ def _batch_rows(
         except (KeyError, ValueError) as error:
             fault = "not valid UTF-8" if isinstance(error, UnicodeError) else "not text"
             place = f"{entry.label}, row {before + index + 1:,}"
-            reading.reject(RecordError(place, f"the field {'.'.join(fields.text)!r} is {fault}"))
+            visit.reject(RecordError(place, f"the field {'.'.join(fields.text)!r} is {fault}"))
     batches = [Batch.of(row[side] for row in texts) for side in range(len(fields.paths))]
-    return with_columns(batches, table.take(np.array(kept, np.int64)), fields, reading)
+    return with_columns(batches, table.take(np.array(kept, np.int64)), fields, visit)
 
 
 def _cell(batch: pa.RecordBatch, index: int, path: FieldPath) -> str:

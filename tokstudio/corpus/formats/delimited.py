@@ -14,13 +14,13 @@ import numpy as np
 
 from tokstudio.corpus import limits
 from tokstudio.corpus.batch import Rows
-from tokstudio.corpus.decoding import LARGE_BYTES, Block, joined, record_blocks, text_blocks
 from tokstudio.corpus.errors import CorpusError, RecordError, TooLongError
+from tokstudio.corpus.files.decoding import LARGE_BYTES, Block, joined, record_blocks, text_blocks
+from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS
 from tokstudio.corpus.formats.header import Cells, Header, find_header, named_row, tidied
 from tokstudio.corpus.formats.records import RecordReader
-from tokstudio.corpus.reading import Reading
-from tokstudio.corpus.streams import Entry
+from tokstudio.corpus.sources import Visit
 
 if TYPE_CHECKING:
     from _csv import Reader as CsvReader
@@ -34,27 +34,27 @@ _SNIFFED_ROWS = 60
 csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
 
 
-def read_delimited(entry: Entry, reading: Reading) -> Iterator[Rows]:
-    return tidied(_read(entry, reading))
+def read_delimited(entry: Entry, visit: Visit) -> Iterator[Rows]:
+    return tidied(_read(entry, visit))
 
 
-def _read(entry: Entry, reading: Reading) -> Iterator[Rows]:
-    blocks = record_blocks(text_blocks(entry, reading), entry.label)
+def _read(entry: Entry, visit: Visit) -> Iterator[Rows]:
+    blocks = record_blocks(text_blocks(entry, visit), entry.label)
     start = joined(list(islice(blocks, 1 if len(entry.head) >= LARGE_BYTES else None)))
-    separator = _separator(start.data, reading.text_field, entry.label)
+    separator = _separator(start.data, visit.text_field, entry.label)
     rows, ends = _first_rows(start.data, separator, EXAMPLE_RECORDS)
-    if not (header := find_header(rows, entry.label, entry.short_name, reading)):
+    if not (header := find_header(rows, entry.label, entry.short_name, visit)):
         return
     body = start.after(ends[header.height - 1]) if header.height else start
     place = f"{entry.label}, line"
     parsed: Iterable[tuple[Block, Rows | None]] = [(body, None)]
     if len(entry.head) >= LARGE_BYTES:
         whole = _whole_rows(chain([body], blocks), separator, place)
-        parsed = _through_arrow(whole, header, separator, reading)
-    reader = RecordReader(header.fields, place, reading)
+        parsed = _through_arrow(whole, header, separator, visit)
+    reader = RecordReader(header.fields, place, visit)
     for block, found in parsed:
-        cells = _cells(block, separator, len(header.names), place, reading)
-        yield from [found] if found else reader.rows(header.records(cells, place, reading))
+        cells = _cells(block, separator, len(header.names), place, visit)
+        yield from [found] if found else reader.rows(header.records(cells, place, visit))
 
 
 def _csv(stream: io.BytesIO, separator: str, *, strict: bool) -> CsvReader:
@@ -108,7 +108,7 @@ def _evenness(rows: list[Cells]) -> float:
 
 
 def _cells(
-    block: Block, separator: str, width: int, place: str, reading: Reading
+    block: Block, separator: str, width: int, place: str, visit: Visit
 ) -> Iterator[tuple[int, Cells]]:
     """Each row that is not an empty line, after the number of the line it starts on."""
     stream, line, start = io.BytesIO(block.data), block.line, 0
@@ -135,7 +135,7 @@ def _cells(
                 yield line, literal
             else:
                 fault = "a quoted cell is not closed properly"
-                reading.reject(RecordError(f"{place} {line:,}", fault))
+                visit.reject(RecordError(f"{place} {line:,}", fault))
             line, start = line + 1, stream.tell()
 
 
@@ -200,19 +200,19 @@ def _searched_row_end(data: bytes, separator: str) -> int:
 
 
 def _through_arrow(
-    blocks: Iterable[tuple[Block, bool]], header: Header, separator: str, reading: Reading
+    blocks: Iterable[tuple[Block, bool]], header: Header, separator: str, visit: Visit
 ) -> Iterator[tuple[Block, Rows | None]]:
     """Each block with its documents, or with None if it is not regular enough for Arrow."""
     import pyarrow as pa
     import pyarrow.csv
 
-    from tokstudio.corpus.formats.tables import parsed_ahead, table_rows
+    from tokstudio.corpus.formats.arrow import parsed_ahead, table_rows
 
     width = len(header.names)
     parsing = pa.csv.ParseOptions(delimiter=separator[0], newlines_in_values=True)
     converting = pa.csv.ConvertOptions(
         column_types=dict.fromkeys(header.names, pa.string()),
-        include_columns=None if reading.columns else [header.fields.text[0]],
+        include_columns=None if visit.columns else [header.fields.text[0]],
         check_utf8=False,
     )
 
@@ -228,6 +228,6 @@ def _through_arrow(
         except pa.ArrowException:
             return None
         joins_rows = len(table) < block.lines and _are_tab_rows(block.data, separator, width)
-        return table_rows(table, header.fields, reading) if len(table) and not joins_rows else None
+        return table_rows(table, header.fields, visit) if len(table) and not joins_rows else None
 
-    return ((block, rows) for (block, _), rows in parsed_ahead(parse, blocks, reading))
+    return ((block, rows) for (block, _), rows in parsed_ahead(parse, blocks, visit))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from tokstudio.corpus.errors import Candidate, FieldError
-from tokstudio.corpus.reading import Reading
+from tokstudio.corpus.sources import Visit
 from tokstudio.display import printable
 
 #: The keys that lead to a field. Lists on the way are passed through.
@@ -49,26 +49,26 @@ class Fields:
         return [name for name in columns if (name,) not in self.paths]
 
 
-def choose_fields(examples: Examples, label: str, reading: Reading) -> Fields:
+def choose_fields(examples: Examples, label: str, visit: Visit) -> Fields:
     """The field that the user named, or the one called "text", or the only one with text."""
     texts = [path for path, values in examples.items() if _are_text(values)]
     candidates = tuple(
         Candidate(".".join(path), max(examples[path][:5], key=len)) for path in texts
     )
-    reading.candidates = reading.candidates or candidates
+    visit.candidates = visit.candidates or candidates
 
     def named(name: str, option: str) -> FieldPath:
         if found := _find(name, examples):
             return found
         raise _asking(f"{label} has no field {name!r}.", option, candidates)
 
-    if reading.text_field:
-        text = named(reading.text_field, "--text-field")
+    if visit.text_field:
+        text = named(visit.text_field, "--text-field")
     elif not (text := _find("text", examples) or (texts[0] if len(texts) == 1 else ())):
         fault = "several fields that hold text" if texts else "no field that holds text"
         raise _asking(f"{label} has {fault}.", "--text-field", candidates)
-    reading.fields[".".join(text)] = None
-    return Fields(text, named(reading.pair_field, "--pair-field") if reading.pair_field else None)
+    visit.fields[".".join(text)] = None
+    return Fields(text, named(visit.pair_field, "--pair-field") if visit.pair_field else None)
 
 
 def _are_text(values: list[str]) -> bool:

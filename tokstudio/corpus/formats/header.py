@@ -15,7 +15,7 @@ from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import RecordError
 from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS, Fields, choose_fields, examples_of
 from tokstudio.corpus.formats.records import Numbered
-from tokstudio.corpus.reading import LeftOut, Reading
+from tokstudio.corpus.sources import LeftOut, Visit
 from tokstudio.display import counted
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Header:
     height: int
 
     def records(
-        self, rows: Iterable[tuple[int, Cells]], place: str, reading: Reading
+        self, rows: Iterable[tuple[int, Cells]], place: str, visit: Visit
     ) -> Iterator[Numbered]:
         width = len(self.names)
         for number, cells in rows:
@@ -48,31 +48,31 @@ class Header:
                 continue
             fault = f"the row has {len(cells)} cells and the header {width}"
             remedy = "Put quotes around cells that hold the separator"
-            reading.reject(RecordError(f"{place} {number:,}", fault, remedy))
+            visit.reject(RecordError(f"{place} {number:,}", fault, remedy))
 
 
-def find_header(rows: Sequence[Cells], label: str, name: str, reading: Reading) -> Header | None:
+def find_header(rows: Sequence[Cells], label: str, name: str, visit: Visit) -> Header | None:
     """The header among a table's first rows, or None if the table has no data."""
     if not any(map(_reach, rows)):
         return None
-    start = named_row(rows, reading.text_field)
+    start = named_row(rows, visit.text_field)
     is_named = start is not None
     start = _first_full_row(rows) if start is None else start
-    has_names = is_named or _seems_header(rows[start], rows[start + 1 :], reading.text_field)
+    has_names = is_named or _seems_header(rows[start], rows[start + 1 :], visit.text_field)
     cells = rows[start] if has_names else [""] * len(rows[start])
     names, height = _unique(cells), start + has_names
     records = [dict(zip(names, row, strict=False)) for row in rows[height:]]
     if not any(map(_reach, rows[height:])) and len(rows) < EXAMPLE_RECORDS:
         return None
     if titles := sum(map(bool, map(_reach, rows[:start]))):
-        reading.left_out.append(LeftOut(name, f"{counted(titles, 'row')} above the header"))
+        visit.left_out.append(LeftOut(name, f"{counted(titles, 'row')} above the header"))
     examples = examples_of([dict.fromkeys(names), *records])
-    fields = choose_fields(examples, label, reading)
+    fields = choose_fields(examples, label, visit)
     # Words above numbers are surely names. Words above words may be the first of the data.
     if has_names and not is_named and not any(map(_has_number, rows[height : height + 3])):
         option = f'--text-field "column {names.index(fields.text[0]) + 1}"'
         reason = f"{fields.text[0]!r}, taken for a header; {option} reads that row too"
-        reading.left_out.append(LeftOut(name, reason))
+        visit.left_out.append(LeftOut(name, reason))
     return Header(names, fields, height)
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from tokstudio.corpus import limits
-from tokstudio.corpus.decoding import Block
 from tokstudio.corpus.errors import CorpusError, TooLongError
+from tokstudio.corpus.files.decoding import Block
 from tokstudio.corpus.formats.fields import is_turn
 from tokstudio.corpus.formats.records import Numbered
 

@@ -11,27 +11,27 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import from_json
 
 from tokstudio.corpus.batch import Rows
-from tokstudio.corpus.decoding import LARGE_BYTES, Block, record_blocks, text_blocks
 from tokstudio.corpus.errors import RecordError
+from tokstudio.corpus.files.decoding import LARGE_BYTES, Block, record_blocks, text_blocks
+from tokstudio.corpus.files.listing import without_compression
+from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS, FieldPath, choose_fields, examples_of
 from tokstudio.corpus.formats.json_document import as_record, document_records
 from tokstudio.corpus.formats.records import Numbered, RecordReader
-from tokstudio.corpus.listing import without_compression
-from tokstudio.corpus.reading import Reading
-from tokstudio.corpus.streams import Entry
+from tokstudio.corpus.sources import Visit
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 
-def read_json(entry: Entry, reading: Reading) -> Iterator[Rows]:
+def read_json(entry: Entry, visit: Visit) -> Iterator[Rows]:
     named_lines = without_compression(entry.name).endswith((".jsonl", ".ndjson"))
-    rest = text_blocks(entry, reading, spread=named_lines and entry.head.startswith(b'{"'))
+    rest = text_blocks(entry, visit, spread=named_lines and entry.head.startswith(b'{"'))
     start = list(islice(rest, 1 if len(entry.head) >= LARGE_BYTES else None))
     blocks = chain(start, rest)
     if _is_lines(b"".join(block.data for block in start), named_lines):
-        return _read_lines(record_blocks(blocks, entry.label), entry.label, reading)
-    return _read_records(document_records(blocks, entry.label), entry.label, reading)
+        return _read_lines(record_blocks(blocks, entry.label), entry.label, visit)
+    return _read_records(document_records(blocks, entry.label), entry.label, visit)
 
 
 def _is_lines(start: bytes, named_lines: bool) -> bool:
@@ -45,36 +45,36 @@ def _is_lines(start: bytes, named_lines: bool) -> bool:
         return False
 
 
-def _read_records(records: Iterator[Numbered], label: str, reading: Reading) -> Iterator[Rows]:
+def _read_records(records: Iterator[Numbered], label: str, visit: Visit) -> Iterator[Rows]:
     if first := list(islice(records, EXAMPLE_RECORDS)):
-        yield from _reader(first, label, reading).rows(chain(first, records))
+        yield from _reader(first, label, visit).rows(chain(first, records))
 
 
-def _reader(first: list[Numbered], label: str, reading: Reading) -> RecordReader:
-    fields = choose_fields(examples_of(record for _, record in first), label, reading)
-    return RecordReader(fields, f"{label}, line", reading)
+def _reader(first: list[Numbered], label: str, visit: Visit) -> RecordReader:
+    fields = choose_fields(examples_of(record for _, record in first), label, visit)
+    return RecordReader(fields, f"{label}, line", visit)
 
 
-def _read_lines(blocks: Iterator[Block], label: str, reading: Reading) -> Iterator[Rows]:
+def _read_lines(blocks: Iterator[Block], label: str, visit: Visit) -> Iterator[Rows]:
     for block in blocks:
         # Bad lines among the examples are counted when the block is read, not twice.
-        if first := list(islice(_records(block, label, replace(reading)), EXAMPLE_RECORDS)):
+        if first := list(islice(_records(block, label, replace(visit)), EXAMPLE_RECORDS)):
             break
-        list(_records(block, label, reading))
+        list(_records(block, label, visit))
     else:
         return
-    reader = _reader(first, label, reading)
+    reader = _reader(first, label, visit)
     # A small file is done without Arrow, and the first block tells the other columns' types.
-    if reading.columns or len(block.data) < LARGE_BYTES // 8:
-        yield from reader.rows(_records(block, label, reading))
+    if visit.columns or len(block.data) < LARGE_BYTES // 8:
+        yield from reader.rows(_records(block, label, visit))
         if not (following := next(blocks, None)):
             return
         block = following
-    for each, rows in _through_arrow(chain([block], blocks), first, reader, reading):
-        yield from [rows] if rows else reader.rows(_records(each, label, reading))
+    for each, rows in _through_arrow(chain([block], blocks), first, reader, visit):
+        yield from [rows] if rows else reader.rows(_records(each, label, visit))
 
 
-def _records(block: Block, label: str, reading: Reading) -> Iterator[Numbered]:
+def _records(block: Block, label: str, visit: Visit) -> Iterator[Numbered]:
     for number, line in enumerate(io.BytesIO(block.data), block.line):
         if line.isspace():
             continue
@@ -83,23 +83,23 @@ def _records(block: Block, label: str, reading: Reading) -> Iterator[Numbered]:
             yield number, as_record(from_json(line.removeprefix(b"\xef\xbb\xbf").rstrip()))
         except ValueError as error:
             detail = str(error).replace("line 1 ", "").replace("recursion limit", "nesting limit")
-            reading.reject(RecordError(f"{label}, line {number:,}", f"not valid JSON ({detail})"))
+            visit.reject(RecordError(f"{label}, line {number:,}", f"not valid JSON ({detail})"))
 
 
 def _through_arrow(
-    blocks: Iterable[Block], first: list[Numbered], reader: RecordReader, reading: Reading
+    blocks: Iterable[Block], first: list[Numbered], reader: RecordReader, visit: Visit
 ) -> Iterator[tuple[Block, Rows | None]]:
     """Each block with its documents, or with None if it holds anything that was not expected."""
     import pyarrow as pa
     import pyarrow.json
 
-    from tokstudio.corpus.formats.tables import parsed_ahead, table_rows
+    from tokstudio.corpus.formats.arrow import parsed_ahead, table_rows
 
     texts = {path[0]: _type(first[0][1].get(path[0]), path[1:]) for path in reader.fields.paths}
     # Arrow is never left to infer a type: it would take some text for dates.
     options = pa.json.ParseOptions(
         pa.schema(texts | reader.types),
-        unexpected_field_behavior="error" if reading.columns else "ignore",
+        unexpected_field_behavior="error" if visit.columns else "ignore",
     )
 
     def parse(block: Block) -> Rows | None:
@@ -111,9 +111,9 @@ def _through_arrow(
         # Arrow cannot tell a field that is null from one that is missing.
         if not len(table) or any(_has_nulls(table, path) for path in reader.fields.paths):
             return None
-        return table_rows(table, reader.fields, reading)
+        return table_rows(table, reader.fields, visit)
 
-    return parsed_ahead(parse, blocks, reading)
+    return parsed_ahead(parse, blocks, visit)
 
 
 def _type(value: Any, path: FieldPath) -> pa.DataType:

@@ -7,23 +7,23 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from tokstudio.corpus.batch import Rows
-from tokstudio.corpus.decoding import Block, text_blocks
-from tokstudio.corpus.reading import Reading
-from tokstudio.corpus.scanning import NEWLINE, line_ends, scans_for
+from tokstudio.corpus.files.decoding import Block, text_blocks
+from tokstudio.corpus.files.scans import NEWLINE, line_ends, scans_for
+from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.segments import Bytes, Offsets, segmented
-from tokstudio.corpus.streams import Entry
+from tokstudio.corpus.sources import Visit
 
 _NO_ENDS: Offsets = np.empty(0, np.int64)
 Chunks = Iterator[tuple[Bytes, Offsets]]
 
 
-def read_plain(entry: Entry, reading: Reading) -> Iterator[Rows]:
-    blocks = arrays(text_blocks(entry, reading, spread=True))
-    match reading.corpus.documents:
+def read_plain(entry: Entry, visit: Visit) -> Iterator[Rows]:
+    blocks = arrays(text_blocks(entry, visit, spread=True))
+    match visit.corpus.documents:
         case "file":
             return segmented((data, _NO_ENDS) for data in blocks)
         case "line":
-            find = scans_for(entry, reading).line_ends
+            find = scans_for(entry, visit).line_ends
             return segmented((data, find(data)) for data in blocks)
         case "paragraph":
             return segmented(_paragraphs(blocks))

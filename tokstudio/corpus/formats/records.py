@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from tokstudio.corpus.batch import Batch, Rows
 from tokstudio.corpus.errors import RecordError
+from tokstudio.corpus.files.streams import BLOCK_BYTES
 from tokstudio.corpus.formats.fields import FieldPath, Fields, text_at
-from tokstudio.corpus.reading import Reading
 from tokstudio.corpus.segments import whole_documents
-from tokstudio.corpus.streams import BLOCK_BYTES
+from tokstudio.corpus.sources import Visit
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -26,10 +26,10 @@ _MOST_RECORDS = 20_000
 class RecordReader:
     """Takes the text out of one table's records. `place` is like "a.csv, line"."""
 
-    def __init__(self, fields: Fields, place: str, reading: Reading) -> None:
+    def __init__(self, fields: Fields, place: str, visit: Visit) -> None:
         self.fields = fields
         self._place = place
-        self._reading = reading
+        self._visit = visit
         #: The type that each other column has had so far.
         self.types: dict[str, pa.DataType] = {}
 
@@ -41,10 +41,10 @@ class RecordReader:
             try:
                 found = [self._text(record, path, number) for path in self.fields.paths]
             except RecordError as error:
-                self._reading.reject(error)
+                self._visit.reject(error)
                 continue
             texts.append(found)
-            kept += [record] * self._reading.columns
+            kept += [record] * self._visit.columns
             size += len(found[0])
             if size >= BLOCK_BYTES or len(texts) == _MOST_RECORDS:
                 yield self._packed(texts, kept)
@@ -66,7 +66,7 @@ class RecordReader:
     def _packed(self, texts: list[list[bytes]], records: list[dict[str, Any]]) -> Rows:
         first, *second = map(Batch.of_bytes, zip(*texts, strict=True))
         rows = whole_documents(first)
-        if not self._reading.columns:
+        if not self._visit.columns:
             return rows
         return replace(rows, columns=self._columns(records), pairs=second[0] if second else None)
 

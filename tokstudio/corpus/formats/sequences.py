@@ -10,21 +10,21 @@ from dataclasses import replace
 import numpy as np
 
 from tokstudio.corpus.batch import Rows
-from tokstudio.corpus.decoding import Block, record_blocks, text_blocks
 from tokstudio.corpus.errors import CorpusError
+from tokstudio.corpus.files.decoding import Block, record_blocks, text_blocks
+from tokstudio.corpus.files.scans import NEWLINE, line_ends
+from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.formats.plain import Chunks, arrays, bare_lines
-from tokstudio.corpus.reading import Reading
-from tokstudio.corpus.scanning import NEWLINE, line_ends
 from tokstudio.corpus.segments import segmented
-from tokstudio.corpus.streams import Entry
+from tokstudio.corpus.sources import Visit
 
 _HEADER, _COMMENT = ord(">"), ord(";")
 _TITLE = re.compile(rb"^>(.*)", re.MULTILINE)
 
 
-def read_fasta(entry: Entry, reading: Reading) -> Iterator[Rows]:
-    blocks = text_blocks(entry, reading, spread=True)
-    if not reading.columns:
+def read_fasta(entry: Entry, visit: Visit) -> Iterator[Rows]:
+    blocks = text_blocks(entry, visit, spread=True)
+    if not visit.columns:
         return segmented(_sequences(blocks))
     titles: deque[str] = deque()
     return _titled(segmented(_sequences(_noting(blocks, titles))), titles)
@@ -69,15 +69,15 @@ def _titled(parts: Iterable[Rows], titles: deque[str]) -> Iterator[Rows]:
         yield replace(rows, columns=pa.table({"header": pa.array(column, pa.string())}))
 
 
-def read_smiles(entry: Entry, reading: Reading) -> Iterator[Rows]:
+def read_smiles(entry: Entry, visit: Visit) -> Iterator[Rows]:
     """A molecule's name may follow it on its line."""
-    blocks = record_blocks(text_blocks(entry, reading, spread=True), entry.label)
+    blocks = record_blocks(text_blocks(entry, visit, spread=True), entry.label)
     bare = (replace(block, data=re.sub(rb"[ \t].*", b"", block.data)) for block in blocks)
     return segmented(bare_lines(arrays(bare)))
 
 
-def read_fastq(entry: Entry, reading: Reading) -> Iterator[Rows]:
-    blocks = record_blocks(text_blocks(entry, reading), entry.label)
+def read_fastq(entry: Entry, visit: Visit) -> Iterator[Rows]:
+    blocks = record_blocks(text_blocks(entry, visit), entry.label)
     return segmented(bare_lines(arrays(_reads(blocks, entry.label))))
 
 

@@ -13,23 +13,23 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from tokstudio.corpus import limits
 from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import CorpusError, DamagedError, FieldError
+from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS
 from tokstudio.corpus.formats.header import Cells, find_header, named_row, tidied
 from tokstudio.corpus.formats.records import RecordReader
-from tokstudio.corpus.reading import LeftOut, Reading
-from tokstudio.corpus.streams import Entry
+from tokstudio.corpus.sources import LeftOut, Visit
 from tokstudio.display import byte_size
 
 _MOST_NOTES = 5
 
 
-def read_workbook(entry: Entry, reading: Reading) -> Iterator[Rows]:
+def read_workbook(entry: Entry, visit: Visit) -> Iterator[Rows]:
     with _opened(entry) as book:
-        sheets = _sheets_to_read(book, entry, reading)
+        sheets = _sheets_to_read(book, entry, visit)
         faults: dict[str, FieldError] = {}
         for done, sheet in enumerate(sheets, 1):
             try:
-                yield from _read_sheet(book, sheet, entry, reading)
+                yield from _read_sheet(book, sheet, entry, visit)
             except FieldError as error:
                 faults[sheet] = error
             entry.advance_to(done / len(sheets))
@@ -37,14 +37,14 @@ def read_workbook(entry: Entry, reading: Reading) -> Iterator[Rows]:
         # A sheet of figures may be passed over, but not one that needs a choice.
         if fault.candidates or len(faults) == len(sheets):
             raise fault
-        reading.left_out.append(LeftOut(_named(entry.short_name, sheet), "no text column"))
+        visit.left_out.append(LeftOut(_named(entry.short_name, sheet), "no text column"))
 
 
 def _named(file: str, sheet: str) -> str:
     return f"{file}, sheet {sheet!r}"
 
 
-def _sheets_to_read(book: CalamineWorkbook, entry: Entry, reading: Reading) -> list[str]:
+def _sheets_to_read(book: CalamineWorkbook, entry: Entry, visit: Visit) -> list[str]:
     """If some sheets name the text column, the others are taken for notes or totals."""
     reasons = {
         sheet.name: "" if sheet.visible == SheetVisibleEnum.Visible else "hidden"
@@ -55,10 +55,10 @@ def _sheets_to_read(book: CalamineWorkbook, entry: Entry, reading: Reading) -> l
     if len(sheets) > 1:
         heads = {sheet: list(islice(_rows(book, sheet), EXAMPLE_RECORDS)) for sheet in sheets}
         filled = [sheet for sheet in sheets if heads[sheet]]
-        named = [each for each in filled if named_row(heads[each], reading.text_field) is not None]
+        named = [each for each in filled if named_row(heads[each], visit.text_field) is not None]
         sheets = named or [each for each in filled if not _are_notes(heads[each], heads.values())]
         reasons |= {sheet: "no text column" for sheet in filled if sheet not in sheets}
-    reading.left_out += [
+    visit.left_out += [
         LeftOut(_named(entry.short_name, sheet), why) for sheet, why in reasons.items() if why
     ]
     return sheets
@@ -77,16 +77,14 @@ def _rows(book: CalamineWorkbook, name: str) -> Iterator[Cells]:
         yield from ([_text(cell) for cell in row] for row in sheet.iter_rows())
 
 
-def _read_sheet(
-    book: CalamineWorkbook, sheet: str, entry: Entry, reading: Reading
-) -> Iterator[Rows]:
+def _read_sheet(book: CalamineWorkbook, sheet: str, entry: Entry, visit: Visit) -> Iterator[Rows]:
     rows, label = _rows(book, sheet), _named(entry.label, sheet)
     first = list(islice(rows, EXAMPLE_RECORDS))
-    if header := find_header(first, label, _named(entry.short_name, sheet), reading):
+    if header := find_header(first, label, _named(entry.short_name, sheet), visit):
         place = f"{label}, row"
         numbered = islice(enumerate(chain(first, rows), 1), header.height, None)
-        records = header.records(numbered, place, reading)
-        yield from tidied(RecordReader(header.fields, place, reading).rows(records))
+        records = header.records(numbered, place, visit)
+        yield from tidied(RecordReader(header.fields, place, visit).rows(records))
 
 
 def _text(cell: object) -> str:

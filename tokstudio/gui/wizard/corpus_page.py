@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from tokstudio.corpus.facts import Suggestion
+from tokstudio.corpus.survey.facts import Suggestion
 from tokstudio.gui.page import Page
 from tokstudio.gui.session import Session
 from tokstudio.gui.widgets.banner import Banner

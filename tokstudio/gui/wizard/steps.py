@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from tokstudio.corpus.names import source_name
+from tokstudio.corpus.sources import source_name
 from tokstudio.display import counted
 from tokstudio.gui.session import Session
 from tokstudio.gui.widgets.editors import hints

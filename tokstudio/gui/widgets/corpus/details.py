@@ -8,9 +8,9 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from tokstudio.corpus.encodings import ENCODINGS
 from tokstudio.corpus.errors import Candidate, EncodingError, FieldError, RecordError
-from tokstudio.corpus.facts import SourceFacts
+from tokstudio.corpus.sources import ENCODINGS
+from tokstudio.corpus.survey.facts import SourceFacts
 from tokstudio.display import counted, printable
 from tokstudio.gui.theme import mono_font
 from tokstudio.gui.widgets.banner import Action, Banner

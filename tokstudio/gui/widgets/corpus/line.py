@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tokstudio.corpus.names import source_name
+from tokstudio.corpus.sources import source_name
 from tokstudio.gui.session import Session
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.buttons import Button

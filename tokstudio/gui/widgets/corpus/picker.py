@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tokstudio.corpus.errors import CorpusError, FieldError
-from tokstudio.corpus.facts import SourceFacts, Survey
+from tokstudio.corpus.survey.facts import SourceFacts, Survey
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.session import Session
 from tokstudio.gui.tasks import Lane

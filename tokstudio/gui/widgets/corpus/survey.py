@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tokstudio.corpus.facts import Statistics
+from tokstudio.corpus.survey.facts import Statistics
 from tokstudio.display import byte_size
 from tokstudio.gui.widgets.cards import Card, Stat
 from tokstudio.gui.widgets.layout import SECTION, add, column, row

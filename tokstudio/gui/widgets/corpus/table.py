@@ -9,8 +9,8 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
 from tokstudio.corpus.errors import FieldError
-from tokstudio.corpus.facts import SourceFacts
-from tokstudio.corpus.names import source_name
+from tokstudio.corpus.sources import source_name
+from tokstudio.corpus.survey.facts import SourceFacts
 from tokstudio.display import byte_size, counted, printable
 from tokstudio.gui.theme import theme
 from tokstudio.gui.widgets.icons import icon

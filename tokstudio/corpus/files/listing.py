@@ -10,8 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tokstudio.corpus.errors import CorpusError
-from tokstudio.corpus.names import readable_path, source_name
-from tokstudio.corpus.reading import LeftOut, Reading
+from tokstudio.corpus.sources import LeftOut, Visit, readable_path, source_name
 from tokstudio.files import user_path
 from tokstudio.recipe.corpus import HUB_PREFIX, SAMPLE_NAME, Corpus
 
@@ -37,18 +36,18 @@ class File:
     among_code: bool = False
 
 
-def list_files(reading: Reading) -> list[File]:
-    """The source's files in a fixed order. What is left out is added to `reading.left_out`."""
-    source = reading.source
+def list_files(visit: Visit) -> list[File]:
+    """The source's files in a fixed order. What is left out is added to `visit.left_out`."""
+    source = visit.source
     match source.kind:
         case "text" | "sample":
             text = source.location if source.kind == "text" else _sample(source.location)
             content = text.encode(errors="surrogatepass")
             return [File(source_name(source), len(content), content=content)]
         case "hub":
-            return _hub_files(reading)
+            return _hub_files(visit)
         case "path":
-            return _local_files(source.location, reading)
+            return _local_files(source.location, visit)
 
 
 def reason_to_leave_out(inside: str, corpus: Corpus, *, container: bool = False) -> str:
@@ -123,29 +122,29 @@ def _sample(name: str) -> str:
     return "\n".join(topics.values())
 
 
-def _hub_files(reading: Reading) -> list[File]:
+def _hub_files(visit: Visit) -> list[File]:
     from tokstudio.hub.download import dataset_files
 
     files = []
-    for path in dataset_files(reading.source.location, reading.progress):
+    for path in dataset_files(visit.source.location, visit.progress):
         # The Hub's cache keeps a repository's files under snapshots/<commit>/.
         inside = path.as_posix().rpartition("/snapshots/")[2].partition("/")[2]
-        if reason := reason_to_leave_out(inside, reading.corpus):
-            reading.left_out.append(LeftOut(inside, reason))
+        if reason := reason_to_leave_out(inside, visit.corpus):
+            visit.left_out.append(LeftOut(inside, reason))
         else:
             status = path.stat()
             files.append(File(str(path), status.st_size, status.st_mtime_ns, inside))
     return files
 
 
-def _local_files(location: str, reading: Reading) -> list[File]:
+def _local_files(location: str, visit: Visit) -> list[File]:
     if not location or "\0" in location:
         raise CorpusError(f"{location!r} is not a path.", "Give a file or a folder.")
     path = str(user_path(location))
     try:
         status = Path(path).stat()
         if stat.S_ISDIR(status.st_mode):
-            found = list(_walk(path, reading))
+            found = list(_walk(path, visit))
             code = is_code_project([inside for inside, _, _ in found])
             return [File(entry, *facts, inside, None, code) for inside, entry, facts in found]
     except OSError as error:
@@ -158,7 +157,7 @@ def _local_files(location: str, reading: Reading) -> list[File]:
     return [File(path, status.st_size, status.st_mtime_ns)]
 
 
-def _walk(root: str, reading: Reading) -> Iterator[tuple[str, str, tuple[int, int]]]:
+def _walk(root: str, visit: Visit) -> Iterator[tuple[str, str, tuple[int, int]]]:
     """Each file's path inside `root`, its full path, and its size and time of change."""
     folders = [(root, "")]
     while folders:
@@ -167,15 +166,15 @@ def _walk(root: str, reading: Reading) -> Iterator[tuple[str, str, tuple[int, in
             entries = {entry.name: entry for entry in scan}
         below = []
         for name, entry in sorted(entries.items()):
-            reading.progress.check()
+            visit.progress.check()
             inside, is_folder = prefix + name, entry.is_dir(follow_symlinks=False)
             reason = (
-                reason_to_leave_out(inside, reading.corpus, container=is_folder)
+                reason_to_leave_out(inside, visit.corpus, container=is_folder)
                 or dataset_clutter(name, entries)
                 or ("" if is_folder or entry.is_file() else "a link to a folder, or not a file")
             )
             if reason:
-                reading.left_out.append(LeftOut(readable_path(inside) + "/" * is_folder, reason))
+                visit.left_out.append(LeftOut(readable_path(inside) + "/" * is_folder, reason))
             elif is_folder:
                 below.append((entry.path, f"{inside}/"))
             else:

@@ -1,15 +1,40 @@
-"""The settings and tallies of one pass over one source."""
+"""What a source is called, and the account of what was read from it and what was left out."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from tokstudio.corpus.encodings import ENCODINGS
 from tokstudio.corpus.errors import Candidate, RecordError
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, Source
 
+#: The encodings that are detected and offered, by Python's names. Any other can be asked for.
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "utf-16-le": "UTF-16, little-endian",
+    "utf-16-be": "UTF-16, big-endian",
+    "utf-32": "UTF-32",
+    "utf-32-le": "UTF-32, little-endian",
+    "utf-32-be": "UTF-32, big-endian",
+    "cp1252": "Western (Windows-1252)",
+    "cp1250": "Central European (Windows-1250)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "koi8-r": "Cyrillic (KOI8-R)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp874": "Thai (Windows-874)",
+    "cp932": "Japanese (Shift-JIS)",
+    "euc_jis_2004": "Japanese (EUC-JP)",
+    "gb18030": "Simplified Chinese (GB18030)",
+    "big5hkscs": "Traditional Chinese (Big5)",
+    "cp949": "Korean (EUC-KR)",
+}
 _MOST_NAMED = 8
 
 
@@ -39,7 +64,9 @@ def _first_few(names: Sequence[str]) -> str:
 
 
 @dataclass
-class Reading:
+class Visit:
+    """The settings and tallies of one pass over one source."""
+
     corpus: Corpus
     source: Source
     progress: Progress = SILENT
@@ -75,3 +102,21 @@ class Reading:
             raise error
         self.skipped += 1
         self.progress.check()
+
+
+def source_name(source: Source) -> str:
+    """A short name that gives away neither a folder of the user's nor any of their text."""
+    match source.kind:
+        case "text":
+            return "Pasted text"
+        case "sample":
+            return "Sample: Python documentation"
+        case "hub":
+            return source.location
+        case "path":
+            return readable_path(Path(os.path.normpath(Path(source.location).absolute())).name)
+
+
+def readable_path(path: str) -> str:
+    """The path as text that can be shown and saved, even if its bytes are not valid UTF-8."""
+    return path.encode(errors="replace").decode()

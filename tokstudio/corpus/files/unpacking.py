@@ -1,4 +1,4 @@
-"""From an open file to its documents: through compression and archives, to the right format."""
+"""From an open file to the entries in it, through compression and archives."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 import re
 import tarfile
 import zipfile
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -14,16 +14,14 @@ from typing import IO, Any
 from tokstudio.corpus import limits
 from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import CorpusError, DamagedError, NotTextError
-from tokstudio.corpus.formats.choice import read_entry
-from tokstudio.corpus.listing import (
+from tokstudio.corpus.files.listing import (
     dataset_clutter,
     is_code_project,
     reason_to_leave_out,
     without_compression,
 )
-from tokstudio.corpus.names import readable_path
-from tokstudio.corpus.reading import LeftOut, Reading
-from tokstudio.corpus.streams import BLOCK_BYTES, Entry, Tracked
+from tokstudio.corpus.files.streams import BLOCK_BYTES, Entry, Tracked
+from tokstudio.corpus.sources import LeftOut, Visit, readable_path
 from tokstudio.errors import Cancelled, TokstudioError
 
 _CONTAINER = re.compile(
@@ -35,9 +33,11 @@ _CONTAINER = re.compile(
 #: Zip files that are not archives of text.
 _OFFICE = (".docx", ".pptx", ".odt", ".odp", ".epub", ".pages", ".numbers")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".ods")
+#: Gives the documents of an entry that is not a container.
+ReadEntry = Callable[[Entry, Visit], Iterator[Rows]]
 
 
-def read_file(tracked: Tracked, reading: Reading) -> Generator[Rows]:
+def read_entries(tracked: Tracked, visit: Visit, read_entry: ReadEntry) -> Generator[Rows]:
     file, read = tracked.file, tracked.read_block
     entry = Entry(
         file.path.lower(),
@@ -48,40 +48,36 @@ def read_file(tracked: Tracked, reading: Reading) -> Generator[Rows]:
         file.among_code,
         file.inside,
     )
-    return _read(entry, reading)
+    return _read(entry, visit, read_entry)
 
 
-def _read(entry: Entry, reading: Reading) -> Generator[Rows]:
+def _read(entry: Entry, visit: Visit, read_entry: ReadEntry) -> Generator[Rows]:
     """An entry's documents. What is not text is an error if the user named it, else left out."""
     found = _CONTAINER.match(entry.head)
     try:
         if entry.name.endswith(_OFFICE) and found:
             raise NotTextError(entry.label, "an office document")
         if not found or entry.name.endswith(_WORKBOOKS):
-            yield from read_entry(entry, reading)
+            yield from read_entry(entry, visit)
             return
         if entry.depth >= limits.CONTAINER_DEPTH:
             raise CorpusError(
                 f"{entry.label} is packed more than {limits.CONTAINER_DEPTH} levels deep.",
                 "Unpack the outer archive and add the result.",
             )
-        yield from _unpacked(entry, str(found.lastgroup), reading)
+        for member in _members(entry, str(found.lastgroup), visit):
+            yield from _read(member, visit, read_entry)
     except NotTextError as error:
         if not entry.inside:
             raise
-        reading.left_out.append(LeftOut(readable_path(entry.inside), error.kind))
+        visit.left_out.append(LeftOut(readable_path(entry.inside), error.kind))
 
 
-def _unpacked(entry: Entry, kind: str, reading: Reading) -> Iterator[Rows]:
-    reading.formats[kind] = None
+def _members(entry: Entry, kind: str, visit: Visit) -> Iterator[Entry]:
+    visit.formats[kind] = None
     if kind == "zip":
-        members = _zip_members(entry, reading)
-    elif kind == "tar":
-        members = _tar_members(entry, reading)
-    else:
-        members = _decompressed(entry, kind)
-    for member in members:
-        yield from _read(member, reading)
+        return _zip_members(entry, visit)
+    return _tar_members(entry, visit) if kind == "tar" else _decompressed(entry, kind)
 
 
 def _decompressed(entry: Entry, kind: Any) -> Iterator[Entry]:
@@ -91,7 +87,7 @@ def _decompressed(entry: Entry, kind: Any) -> Iterator[Entry]:
         yield _inner(entry, stream)
 
 
-def _zip_members(entry: Entry, reading: Reading) -> Iterator[Entry]:
+def _zip_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
     with ExitStack() as stack, _intact(entry.label):
         if entry.is_file:
             stream = entry.stream()
@@ -103,7 +99,7 @@ def _zip_members(entry: Entry, reading: Reading) -> Iterator[Entry]:
         among_code, siblings = is_code_project(names), set(map(os.path.basename, names))
         # The order is that of the same files in a folder.
         for member in sorted(members, key=lambda member: os.path.split(member.filename)):
-            if not _wanted(entry, member.filename, siblings, reading):
+            if not _wanted(entry, member.filename, siblings, visit):
                 continue
             if member.flag_bits & 1:
                 raise CorpusError(
@@ -126,19 +122,19 @@ class _StrictHeader(tarfile.TarInfo):
             raise tarfile.ReadError(str(error)) from error
 
 
-def _tar_members(entry: Entry, reading: Reading) -> Iterator[Entry]:
+def _tar_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
     stream, siblings = entry.stream(), set()
     with _intact(entry.label), tarfile.open(None, "r|", stream, tarinfo=_StrictHeader) as archive:
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
             if member.name.endswith("dataset_info.json"):
                 siblings.add("dataset_info.json")
-            if member.isdir() or not _wanted(entry, member.name, siblings, reading):
+            if member.isdir() or not _wanted(entry, member.name, siblings, visit):
                 continue
             if member.isfile() and (content := archive.extractfile(member)):
                 yield _inner(entry, content, member.name)
             else:
-                reading.left_out.append(LeftOut(_inside(entry, member.name), "a link"))
+                visit.left_out.append(LeftOut(_inside(entry, member.name), "a link"))
         # A compressed archive's checksum comes after its last member.
         while stream.read(BLOCK_BYTES):
             pass
@@ -148,13 +144,13 @@ def _inside(archive: Entry, member: str) -> str:
     return readable_path(f"{archive.inside}/{member}" if archive.inside else member)
 
 
-def _wanted(archive: Entry, member: str, siblings: set[str], reading: Reading) -> bool:
+def _wanted(archive: Entry, member: str, siblings: set[str], visit: Visit) -> bool:
     inside = _inside(archive, member)
-    reason = reason_to_leave_out(inside, reading.corpus) or dataset_clutter(
+    reason = reason_to_leave_out(inside, visit.corpus) or dataset_clutter(
         member.rpartition("/")[2], siblings
     )
     if reason:
-        reading.left_out.append(LeftOut(inside, reason))
+        visit.left_out.append(LeftOut(inside, reason))
     return not reason
 
 

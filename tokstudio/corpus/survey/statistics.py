@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
-from tokstudio.corpus.facts import Statistics
-from tokstudio.corpus.sample import Glimpse, spread
-from tokstudio.corpus.suggestion import suggest
+from tokstudio.corpus.survey.facts import Statistics
+from tokstudio.corpus.survey.glimpse import Glimpse, spread
+from tokstudio.corpus.survey.suggestion import suggest
 
 _ANALYSED_CHARACTERS = 1_000_000
 _SLICE = 2000

@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from tokstudio.corpus.ahead import in_order
 from tokstudio.corpus.batch import Batch, Rows
+from tokstudio.corpus.files.scans import Scans
 from tokstudio.corpus.formats.fields import SEPARATOR, FieldPath, Fields
-from tokstudio.corpus.reading import Reading
-from tokstudio.corpus.scanning import Scans
 from tokstudio.corpus.segments import whole_documents
+from tokstudio.corpus.sources import Visit
 
 Item = TypeVar("Item")
 
@@ -22,7 +22,7 @@ _MOST_THREADS = 4
 
 
 def table_rows(
-    table: pa.Table, fields: Fields, reading: Reading, scans: Scans | None = None
+    table: pa.Table, fields: Fields, visit: Visit, scans: Scans | None = None
 ) -> Rows | None:
     """The table's documents, or None if one of them needs a closer look.
 
@@ -34,14 +34,14 @@ def table_rows(
         return None
     if scans and not all(_is_valid(batch, scans) for batch in texts):
         return None
-    return with_columns(texts, table, fields, reading)
+    return with_columns(texts, table, fields, visit)
 
 
-def with_columns(texts: list[Batch], table: pa.Table, fields: Fields, reading: Reading) -> Rows:
+def with_columns(texts: list[Batch], table: pa.Table, fields: Fields, visit: Visit) -> Rows:
     """The rows whose texts these are, with the table's other columns if they are wanted."""
     first, *second = texts
     rows = whole_documents(first)
-    if not reading.columns:
+    if not visit.columns:
         return rows
     others = fields.others(table.column_names)
     columns = table.select(others).replace_schema_metadata() if others else None
@@ -49,7 +49,7 @@ def with_columns(texts: list[Batch], table: pa.Table, fields: Fields, reading: R
 
 
 def parsed_ahead(
-    parse: Callable[[Item], Rows | None], items: Iterable[Item], reading: Reading
+    parse: Callable[[Item], Rows | None], items: Iterable[Item], visit: Visit
 ) -> Iterator[tuple[Item, Rows | None]]:
     """Each item and what `parse` makes of it, in order, with the next few parsed meanwhile."""
 
@@ -57,7 +57,7 @@ def parsed_ahead(
         return item, parse(item)
 
     # A glimpse tells a file's size from how far it has read, so it must not read ahead.
-    if reading.glimpse:
+    if visit.glimpse:
         return map(paired, items)
     return in_order(paired, items, min(_MOST_THREADS, pa.cpu_count()))
 

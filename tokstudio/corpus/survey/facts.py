@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tokstudio.corpus.errors import Candidate
-from tokstudio.corpus.reading import LeftOut
+from tokstudio.corpus.sources import LeftOut
 from tokstudio.errors import TokstudioError
 
 

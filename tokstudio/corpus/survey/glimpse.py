@@ -12,10 +12,10 @@ import numpy as np
 
 from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import RecordError
-from tokstudio.corpus.listing import File, list_files
-from tokstudio.corpus.reading import Reading
-from tokstudio.corpus.streams import Tracked, opened
-from tokstudio.corpus.unpacking import read_file
+from tokstudio.corpus.files.listing import File, list_files
+from tokstudio.corpus.files.streams import Tracked, opened
+from tokstudio.corpus.formats.choice import read_file
+from tokstudio.corpus.sources import Visit
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, Source
 
@@ -31,7 +31,7 @@ _LONGEST_LINE = 400
 class Glimpse:
     """Some of a source's text, and what it suggests about the whole."""
 
-    reading: Reading
+    visit: Visit
     files: list[File]
     rows: list[Rows] = field(default_factory=list)
     #: The sizes in bytes of the documents that were seen.
@@ -51,14 +51,14 @@ class Glimpse:
 
 def glimpse(corpus: Corpus, source: Source, budget: int, progress: Progress = SILENT) -> Glimpse:
     """About `budget` bytes of a source, or all of it if it is not much larger than that."""
-    reading = Reading(corpus, source, progress, glimpse=2 * budget)
-    seen = Glimpse(reading, list_files(reading))
+    visit = Visit(corpus, source, progress, glimpse=2 * budget)
+    seen = Glimpse(visit, list_files(visit))
     files = seen.files
     if seen.size > 2 * budget or len(files) > _MOST_FILES:
         typical = sum(min(file.size, _LEAST_BYTES_A_FILE) for file in files) / len(files)
         files = spread(files, min(_MOST_FILES, 1 + int(budget / max(1, typical))))
         share = budget / max(1, sum(file.size for file in files))
-        reading.glimpse = max(_LEAST_BYTES_A_FILE, int(share * max(file.size for file in files)))
+        visit.glimpse = max(_LEAST_BYTES_A_FILE, int(share * max(file.size for file in files)))
     for file in files:
         _glimpse_file(file, seen)
     if len(files) < len(seen.files):
@@ -69,14 +69,14 @@ def glimpse(corpus: Corpus, source: Source, budget: int, progress: Progress = SI
 
 
 def _glimpse_file(file: File, seen: Glimpse) -> None:
-    reading, taken = seen.reading, 0
+    visit, taken = seen.visit, 0
     lengths: list[int] = []
-    with _skimmed(file, reading) as tracked, closing(read_file(tracked, reading)) as parts:
+    with _skimmed(file, visit) as tracked, closing(read_file(tracked, visit)) as parts:
         for rows in parts:
             seen.rows.append(rows)
             _add_lengths(rows, lengths)
             taken += len(rows.batch.data)
-            if taken > 2 * reading.glimpse:
+            if taken > 2 * visit.glimpse:
                 tracked.skimmed = True
                 break
     scale = file.size / max(1, tracked.consumed) if tracked.skimmed else 1
@@ -88,15 +88,15 @@ def _glimpse_file(file: File, seen: Glimpse) -> None:
 
 
 @contextmanager
-def _skimmed(file: File, reading: Reading) -> Iterator[Tracked]:
-    with opened(file, lambda _: reading.progress.check()) as tracked:
+def _skimmed(file: File, visit: Visit) -> Iterator[Tracked]:
+    with opened(file, lambda _: visit.progress.check()) as tracked:
         try:
             yield tracked
         except RecordError:
             if tracked.skimmed:
                 # Lines were jumped over, so only reading up to the fault can say where it is.
                 tracked.rewind()
-                deque(read_file(tracked, replace(reading, glimpse=0)), maxlen=0)
+                deque(read_file(tracked, replace(visit, glimpse=0)), maxlen=0)
             raise
 
 

@@ -9,11 +9,12 @@ from itertools import chain
 
 import numpy as np
 
-from tokstudio.corpus import encodings, limits
+from tokstudio.corpus import limits
 from tokstudio.corpus.errors import CorpusError, EncodingError, NotTextError, TooLongError
-from tokstudio.corpus.reading import Reading
-from tokstudio.corpus.scanning import scans_for
-from tokstudio.corpus.streams import Entry
+from tokstudio.corpus.files import encodings
+from tokstudio.corpus.files.scans import scans_for
+from tokstudio.corpus.files.streams import Entry
+from tokstudio.corpus.sources import Visit
 
 #: From this size on, a faster library repays the time it takes to import.
 LARGE_BYTES = 1_000_000
@@ -50,12 +51,12 @@ class Block:
         return Block(rest, self.line + before, self.lines - before)
 
 
-def text_blocks(entry: Entry, reading: Reading, *, spread: bool = False) -> Iterator[Block]:
+def text_blocks(entry: Entry, visit: Visit, *, spread: bool = False) -> Iterator[Block]:
     """The entry's text. `spread` says that the format survives a glimpse's jumping about."""
-    decoder, blocks = _Decoder(entry, reading), entry.blocks()
+    decoder, blocks = _Decoder(entry, visit), entry.blocks()
     if spread and entry.is_file and not decoder.encoding.startswith(("utf-16", "utf-32")):
-        blocks = _windows(entry, reading.glimpse) or blocks
-    count_valid_lines, line = scans_for(entry, reading).count_valid_lines, 1
+        blocks = _windows(entry, visit.glimpse) or blocks
+    count_valid_lines, line = scans_for(entry, visit).count_valid_lines, 1
     for index, data in enumerate(_whole_lines(decoder.to_utf8(blocks))):
         if not index:
             data = data.removeprefix(codecs.BOM_UTF8)
@@ -63,7 +64,7 @@ def text_blocks(entry: Entry, reading: Reading, *, spread: bool = False) -> Iter
         if lines < 0:
             lines = data.count(b"\n")
             bad = Block(data, line, lines)
-            data = b"".join(_valid_lines(bad, decoder.encoding, entry.label, reading))
+            data = b"".join(_valid_lines(bad, decoder.encoding, entry.label, visit))
         yield Block(data, line, lines)
         line += lines
 
@@ -90,9 +91,9 @@ def record_blocks(blocks: Iterable[Block], label: str) -> Iterator[Block]:
 class _Decoder:
     """Settles an entry's encoding, which for a long run of ASCII can wait, and converts from it."""
 
-    def __init__(self, entry: Entry, reading: Reading) -> None:
-        self._entry, self._reading = entry, reading
-        self.encoding = _stated_encoding(entry, reading)
+    def __init__(self, entry: Entry, visit: Visit) -> None:
+        self._entry, self._visit = entry, visit
+        self.encoding = _stated_encoding(entry, visit)
         self._is_guessed = not self.encoding
         self._is_open = False
         if self.encoding.startswith(("utf-16", "utf-32")) or entry.head.startswith(codecs.BOM_UTF8):
@@ -107,7 +108,7 @@ class _Decoder:
             self.encoding = "utf-8" if self._is_open else detected
 
     def to_utf8(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        met = self._reading.encodings
+        met = self._visit.encodings
         is_first = self.encoding not in met
         met[self.encoding] = None
         for block in blocks if self._is_open else ():
@@ -123,7 +124,7 @@ class _Decoder:
             del met["utf-8"]
         met[self.encoding] = None
         if self._is_guessed and not self.encoding.startswith("utf"):
-            self._reading.guessed[self._entry.short_name] = self.encoding
+            self._visit.guessed[self._entry.short_name] = self.encoding
             blocks = map(self._unmixed, blocks)
         yield from _transcoded(blocks, self.encoding, self._entry.label)
 
@@ -136,11 +137,11 @@ class _Decoder:
         return block
 
 
-def _stated_encoding(entry: Entry, reading: Reading) -> str:
+def _stated_encoding(entry: Entry, visit: Visit) -> str:
     # A byte order mark is surer than a setting, which may be meant for the other files.
     if marked := next((name for mark, name in _MARKS.items() if entry.head.startswith(mark)), ""):
         return marked
-    chosen = encodings.canonical(reading.encoding) if reading.encoding else ""
+    chosen = encodings.canonical(visit.encoding) if visit.encoding else ""
     return f"{chosen}-le" if chosen in ("utf-16", "utf-32") else chosen
 
 
@@ -207,17 +208,17 @@ def _with_lf(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
-def _valid_lines(block: Block, encoding: str, label: str, reading: Reading) -> Iterator[bytes]:
+def _valid_lines(block: Block, encoding: str, label: str, visit: Visit) -> Iterator[bytes]:
     lines = block.data.splitlines(keepends=True)
     for index, line in enumerate(lines):
         if _decodes(line):
             yield line
             continue
         likely = ""
-        if encoding == "utf-8" and not reading.corpus.skip_bad:
+        if encoding == "utf-8" and not visit.corpus.skip_bad:
             likely, _ = encodings.detect(b"".join(lines[index:]))
         place = f"{label}, line {block.line + index:,}"
-        reading.reject(EncodingError(place, encoding, "" if likely == encoding else likely))
+        visit.reject(EncodingError(place, encoding, "" if likely == encoding else likely))
 
 
 def _decodes(line: bytes) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from tokstudio.corpus.facts import Suggestion
+from tokstudio.corpus.survey.facts import Suggestion
 from tokstudio.display import byte_size, counted
 from tokstudio.recipe.presets import DEFAULT_PRESET, PRESETS
 

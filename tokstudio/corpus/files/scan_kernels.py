@@ -1,4 +1,4 @@
-"""The compiled forms of the scans in `scanning`, which look at 64 bytes at a time."""
+"""The compiled forms of the scans in `scans`, which look at 64 bytes at a time."""
 
 from __future__ import annotations
 

@@ -15,8 +15,8 @@ import xxhash
 
 from tokstudio.corpus import limits
 from tokstudio.corpus.errors import CorpusError
-from tokstudio.corpus.listing import File, unreadable
-from tokstudio.corpus.names import readable_path
+from tokstudio.corpus.files.listing import File, unreadable
+from tokstudio.corpus.sources import readable_path
 from tokstudio.display import byte_size
 
 BLOCK_BYTES = 1 << 21

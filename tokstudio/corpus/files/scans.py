@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokstudio.corpus.reading import Reading
+from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.segments import Bytes, Offsets
-from tokstudio.corpus.streams import Entry
+from tokstudio.corpus.sources import Visit
 
 NEWLINE = ord("\n")
 #: A job on a smaller file does not wait for Numba to load.
@@ -21,12 +21,12 @@ class Scans(NamedTuple):
     count_valid_lines: Callable[[Bytes], int]
 
 
-def scans_for(entry: Entry, reading: Reading) -> Scans:
-    if reading.glimpse or entry.origin.file.size < COMPILED_BYTES:
+def scans_for(entry: Entry, visit: Visit) -> Scans:
+    if visit.glimpse or entry.origin.file.size < COMPILED_BYTES:
         return Scans(line_ends, count_valid_lines)
-    from tokstudio.corpus import line_kernel
+    from tokstudio.corpus.files import scan_kernels
 
-    return Scans(line_kernel.find_line_ends, line_kernel.count_valid_lines)
+    return Scans(scan_kernels.find_line_ends, scan_kernels.count_valid_lines)
 
 
 def line_ends(data: Bytes) -> Offsets:

@@ -1,0 +1,1 @@
+"""A quick look at a corpus. The window imports only `facts`."""
