@@ -7,7 +7,7 @@ from collections import Counter
 from tokenizers import Tokenizer
 
 from tokstudio.corpus.batch import Batch
-from tokstudio.engine.split.splitter import Splitter
+from tokstudio.engine.split.pipeline import Splitter
 from tokstudio.engine.split.text import SEGMENT
 from tokstudio.recipe.byte_alphabet import BYTE_TOKENS, from_byte_chars
 
@@ -125,7 +125,7 @@ def library_pieces(spec, texts, byte_level):
 
 def our_pieces(splitter, texts):
     """Each text's pieces, with added tokens as their ids."""
-    text = splitter.run(splitter.stages, Batch.of(texts))
+    text = splitter.run(splitter.operations, Batch.of(texts))
     data = text.data[: text.size].tobytes()
     spans = (data[a:b] for a, b in zip(text.starts.tolist(), text.ends.tolist(), strict=True))
     added = iter(text.labels[text.labels != SEGMENT].tolist())

@@ -10,14 +10,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import config
 from numpy.typing import NDArray
 
 from tokstudio.corpus.ahead import in_order
 from tokstudio.corpus.batch import Batch, Rows
+from tokstudio.engine.arrays import Ids, Ints, blocks, offsets_of
 from tokstudio.engine.encode.bulk import BulkEncoder, part_of
-from tokstudio.engine.encode.ragged import Ids, Offsets, blocks, offsets_of
 from tokstudio.engine.encode.seams import LongDocument, Segment, encode_segment
+from tokstudio.jit import THREADS
 from tokstudio.progress import Progress
 
 if TYPE_CHECKING:
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
 
 #: Bytes of text in one thread's task. The library is slower, and needs far more memory a byte.
 _TASK_BYTES = {True: 1 << 20, False: 1 << 18}
-#: One thread writes the file, and more than these would only wait for it.
-_THREADS = min(config.NUMBA_NUM_THREADS, 8)
 
 
 @dataclass(frozen=True)
@@ -35,16 +33,16 @@ class Stretch:
 
     #: The documents' first texts and, for pairs, their second texts.
     texts: tuple[Batch, ...]
-    indices: Offsets
+    indices: Ints
     columns: pa.Table | None
     opens: bool = True
     closes: bool = True
     #: The part before this one.
     before: bytes = b""
     #: The ids and offsets of each of `texts`. A part's ids may lag behind its text.
-    runs: tuple[tuple[Ids, Offsets], ...] = ()
+    runs: tuple[tuple[Ids, Ints], ...] = ()
 
-    def lengths(self) -> Offsets:
+    def lengths(self) -> Ints:
         """A row for each document and a column for each text."""
         return np.stack([np.diff(offsets) for _, offsets in self.runs], axis=1)
 
@@ -59,7 +57,7 @@ def encoded(
     """Close the generator to stop its threads."""
     stretches = _stretches(source, _TASK_BYTES[encoder.compiled])
     document = LongDocument(encoder)
-    with closing(in_order(partial(_encode, encoder), stretches, _THREADS)) as results:
+    with closing(in_order(partial(_encode, encoder), stretches, THREADS)) as results:
         for stretch, segment in results:
             progress.check()
             if segment is None:

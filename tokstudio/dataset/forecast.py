@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from tokstudio.dataset.plan import Plan
 from tokstudio.dataset.report import Totals
-from tokstudio.dataset.windows import Integers, Windows
+from tokstudio.dataset.windows import Windows
+
+if TYPE_CHECKING:
+    from tokstudio.engine.arrays import Ints
 
 #: Bars of the histogram for each doubling of the length.
 _BINS = 4
@@ -20,8 +23,8 @@ _BINS = 4
 class Lengths:
     """`documents[i]` documents have texts of `tokens[i]` tokens, with a column for each text."""
 
-    tokens: Integers
-    documents: Integers
+    tokens: Ints
+    documents: Ints
 
     def histogram(self, specials: int, reach: int) -> tuple[list[float], list[int]]:
         """Lengths that are evenly spaced on a log axis, and the documents nearest to each.
@@ -68,7 +71,7 @@ class LengthTally:
         self._documents: Counter[tuple[int, ...]] = Counter()
         self._unfinished = np.zeros(texts, np.int64)
 
-    def add(self, lengths: Integers, closes: bool) -> None:
+    def add(self, lengths: Ints, closes: bool) -> None:
         """Count whole documents, or one stretch of a long one."""
         if len(lengths) == 1:
             self._unfinished += lengths[0]
@@ -91,7 +94,7 @@ class LengthTally:
 def forecast(plan: Plan, lengths: Lengths) -> Totals:
     """Exactly what writing would give. Raises `DatasetError` where writing would."""
 
-    def total(of_each: Integers) -> int:
+    def total(of_each: Ints) -> int:
         return int(of_each @ lengths.documents)
 
     documents, sizes = int(lengths.documents.sum()), lengths.tokens.sum(axis=1)

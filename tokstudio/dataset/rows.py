@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from tokstudio.dataset.documents import Stretch
 from tokstudio.dataset.plan import Plan
-from tokstudio.dataset.windows import Integers, Windows
-from tokstudio.engine.encode.ragged import Ids, Offsets, gather, offsets_of
+from tokstudio.dataset.windows import Windows
+from tokstudio.engine.arrays import Ids, Ints, gather, offsets_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -24,11 +24,11 @@ _BLOCK = 1 << 19
 
 @dataclass(frozen=True)
 class RowBlock:
-    offsets: Offsets
+    offsets: Ints
     #: By column name, the values of all rows in one array.
     lists: dict[str, NDArray[np.integer]]
     #: Each row's document, by its index in the corpus.
-    documents: Integers
+    documents: Ints
     #: The source's other columns, with one entry for each row.
     columns: pa.Table | None = None
 
@@ -39,7 +39,7 @@ def make_rows(plan: Plan, stretches: Iterable[Stretch]) -> Iterator[RowBlock]:
     return _chunked(plan, _rejoined(stretches) if plan.texts == 2 else stretches)
 
 
-def framed(plan: Plan, stretch: Stretch) -> tuple[Ids, Offsets]:
+def framed(plan: Plan, stretch: Stretch) -> tuple[Ids, Ints]:
     """The documents with their special tokens and separators, as packing joins them."""
     ids, offsets = stretch.runs[0]
     starts, sizes, source = _lay_out(plan, [ids], offsets[:-1, None], stretch.lengths())
@@ -84,7 +84,7 @@ def _chunked(plan: Plan, stretches: Iterable[Stretch]) -> Iterator[RowBlock]:
 
 
 def _blocks(
-    plan: Plan, stretch: Stretch, windows: Windows, counts: Integers, resumed: bool
+    plan: Plan, stretch: Stretch, windows: Windows, counts: Ints, resumed: bool
 ) -> Iterator[RowBlock]:
     firsts = offsets_of(counts)
     costs = 1 + (plan.length if plan.pads else windows.widths.sum(axis=1) + plan.specials)
@@ -106,9 +106,7 @@ def _blocks(
         )
 
 
-def _lay_out(
-    plan: Plan, texts: list[Ids], starts: Integers, sizes: Integers
-) -> tuple[Integers, Integers, Ids]:
+def _lay_out(plan: Plan, texts: list[Ids], starts: Ints, sizes: Ints) -> tuple[Ints, Ints, Ids]:
     """From spans of the texts to spans of one array, with a column for each slot."""
     bases = offsets_of([len(ids) for ids in texts])
     all_starts = np.tile(bases[-1] + np.arange(len(plan.slots)), (len(starts), 1))
@@ -132,8 +130,8 @@ def _type_ids(plan: Plan, is_later: NDArray[np.bool_]) -> NDArray[np.int32] | No
 
 
 def _lists(
-    plan: Plan, source: Ids, starts: Integers, sizes: Integers, type_ids: Ids | None = None
-) -> tuple[Offsets, dict[str, NDArray[np.integer]]]:
+    plan: Plan, source: Ids, starts: Ints, sizes: Ints, type_ids: Ids | None = None
+) -> tuple[Ints, dict[str, NDArray[np.integer]]]:
     ids = gather(source, starts.ravel(), sizes.ravel())
     lists: dict[str, NDArray[np.integer]] = {"input_ids": ids}
     if type_ids is not None:
@@ -158,7 +156,7 @@ def _lists(
 def _packed(plan: Plan, stretches: Iterable[Stretch]) -> Iterator[RowBlock]:
     """A block's document is the one that its first id is from."""
     rest: Ids = np.empty(0, np.int32)
-    owner: Integers = np.empty(0, np.int64)
+    owner: Ints = np.empty(0, np.int64)
     for stretch in stretches:
         ids, offsets = framed(plan, stretch)
         starts = np.arange(-len(rest) % plan.length, len(ids), plan.length)
@@ -172,6 +170,6 @@ def _packed(plan: Plan, stretches: Iterable[Stretch]) -> Iterator[RowBlock]:
         yield _packed_block(plan, rest, owner, len(rest))
 
 
-def _packed_block(plan: Plan, ids: Ids, documents: Integers, size: int) -> RowBlock:
+def _packed_block(plan: Plan, ids: Ids, documents: Ints, size: int) -> RowBlock:
     starts = np.arange(len(documents))[:, None] * size
     return RowBlock(*_lists(plan, ids, starts, np.full_like(starts, size)), documents)

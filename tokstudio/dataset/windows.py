@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-from numpy.typing import NDArray
 
 from tokstudio.dataset.plan import Plan, stride_error
 from tokstudio.dataset.settings import DatasetError
 from tokstudio.display import counted
 from tokstudio.recipe.problems import Fix
 
-Integers = NDArray[np.int64]
+if TYPE_CHECKING:
+    from tokstudio.engine.arrays import Ints
 
 
 class Windows:
     """`lengths`, `widths` and `counts` have a row for each document and a column for each text."""
 
-    def __init__(self, plan: Plan, lengths: Integers) -> None:
+    def __init__(self, plan: Plan, lengths: Ints) -> None:
         self._plan = plan
         self.lengths = lengths
         #: The most tokens of each text in one row.
@@ -30,15 +32,15 @@ class Windows:
         if plan.settings.mode == "chunk":
             self.counts -= (self.widths - lengths) // self.steps
         #: Each document's rows. A pair gives every combination of its texts' windows.
-        self.rows: Integers = self.counts.prod(axis=1)
+        self.rows: Ints = self.counts.prod(axis=1)
 
-    def spans(self, documents: Integers, places: Integers) -> tuple[Integers, Integers]:
+    def spans(self, documents: Ints, places: Ints) -> tuple[Ints, Ints]:
         """The start and the size of each text in row `places[i]` of document `documents[i]`."""
         numbers = places[:, None] if self._plan.texts == 1 else self._combine(documents, places)
         starts = numbers * self.steps[documents]
         return starts, np.minimum(self.widths[documents], self.lengths[documents] - starts)
 
-    def _combine(self, documents: Integers, places: Integers) -> Integers:
+    def _combine(self, documents: Ints, places: Ints) -> Ints:
         """The library's order: the leading text's first window opens and closes the list."""
         order = [slot.text for slot in self._plan.slots if slot.text is not None]
         leading, trailing = self.counts[documents][:, order].T
@@ -49,7 +51,7 @@ class Windows:
         return np.stack([first, second], axis=1)[:, order]
 
 
-def _widths(plan: Plan, lengths: Integers) -> Integers:
+def _widths(plan: Plan, lengths: Ints) -> Ints:
     room = plan.room
     if plan.texts == 1:
         return np.minimum(lengths, room)

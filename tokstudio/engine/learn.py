@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from string import hexdigits
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.merge.alphabet import space_markers
-from tokstudio.engine.merge.train import learn_merges
-from tokstudio.engine.unigram.train import learn_unigram
-from tokstudio.engine.word_level import learn_words
+from tokstudio.engine.merge.alphabet import first_tokens, space_markers
+from tokstudio.engine.merge.grow import Rules, grow
+from tokstudio.engine.messages import require_room, shortfall
+from tokstudio.engine.unigram.pruning import learn_unigram
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.models import Model, Unigram, WordLevel
+from tokstudio.recipe.byte_alphabet import to_byte_chars
+from tokstudio.recipe.models import Bpe, Model, Unigram, WordLevel, WordPiece
 from tokstudio.recipe.steps import Spec
 from tokstudio.recipe.vocabulary import Vocabulary
 
@@ -35,3 +41,91 @@ def learn(
     if isinstance(model, WordLevel):
         return learn_words(counts, model, reserved, progress)
     return learn_merges(counts, model, reserved, spec, progress)
+
+
+_TASK_SIZE = 1 << 15
+
+
+def learn_words(
+    counts: Counts, model: WordLevel, reserved: Sequence[str], progress: Progress
+) -> Vocabulary:
+    size, least = model.vocab_size, model.min_frequency
+    require_room(size, len(reserved) + 1, f"the {len(reserved):,} reserved tokens and one word")
+    if len(counts) > size:
+        least = max(least, np.partition(counts.counts, -size)[-size])
+    words = _best(counts, np.flatnonzero(counts.counts >= least), size, progress)
+    tokens = list(dict.fromkeys([*reserved, *words]))[:size]
+    cause = "the corpus has no other word"
+    if model.min_frequency > 1:
+        cause += f" that occurs at least {model.min_frequency:,} times"
+    return Vocabulary(tokens, shortfall=shortfall(len(tokens), size, cause))
+
+
+def _best(counts: Counts, chosen: NDArray[np.intp], size: int, progress: Progress) -> list[str]:
+    """The first `size` of the chosen pieces, of which ties can make millions."""
+    spell, data = to_byte_chars if counts.byte_level else bytes.decode, counts.data.data
+    best: list[tuple[int, str]] = []
+    for done in range(0, len(chosen), _TASK_SIZE):
+        progress.report("Choosing words", done, len(chosen), "words")
+        part = chosen[done : done + _TASK_SIZE]
+        places = map(slice, counts.offsets[part].tolist(), counts.offsets[part + 1].tolist())
+        words = [spell(data[place].tobytes()) for place in places]
+        best += zip((-counts.counts[part]).tolist(), words, strict=True)
+        best.sort()
+        del best[size:]
+    return [word for _, word in best]
+
+
+#: All that the byte-fallback decoder reads as a byte, which is more than its own 256 tokens.
+_READ_AS_BYTES = tuple(f"<0x{high}{low}>" for high in f"+{hexdigits}" for low in hexdigits)
+
+
+def learn_merges(
+    counts: Counts,
+    model: Bpe | WordPiece,
+    reserved: Sequence[str],
+    spec: Spec,
+    progress: Progress,
+) -> Vocabulary:
+    byte_fallback = isinstance(model, Bpe) and model.byte_fallback
+    rules = Rules(
+        prefix=model.continuing_subword_prefix,
+        suffix=model.end_of_word_suffix if isinstance(model, Bpe) else "",
+        min_frequency=model.min_frequency,
+        max_length=model.max_token_length,
+        taken=(*reserved, *_READ_AS_BYTES * byte_fallback),
+    )
+    start = first_tokens(
+        counts,
+        reserved,
+        rules,
+        spec,
+        limit=model.limit_alphabet,
+        byte_fallback=byte_fallback,
+        progress=progress,
+    )
+    require_room(
+        model.vocab_size,
+        len(start.vocabulary.tokens),
+        f"the {len(reserved):,} reserved tokens and the alphabet",
+        "" if counts.byte_level else "An alphabet limit leaves the rarest characters out.",
+    )
+    vocabulary = grow(start, model.vocab_size, rules, progress)
+    # WordPiece cuts by longest match, so neither the merges nor their token counts apply to it.
+    return vocabulary if isinstance(model, Bpe) else replace(vocabulary, merges=(), curve=())
+
+
+def truncate(vocabulary: Vocabulary, size: int) -> Vocabulary:
+    """What `learn` gives at `size`, from its BPE vocabulary of the same counts at a larger size.
+
+    Each merge made one token and none depended on the size, so the last ones are simply dropped.
+    """
+    tokens, merges = vocabulary.tokens, vocabulary.merges
+    unmerged = len(tokens) - len(merges)
+    require_room(size, unmerged, "the reserved tokens and the alphabet")
+    return Vocabulary(
+        tokens[:size],
+        merges[: size - unmerged],
+        shortfall=shortfall(len(tokens), size, "the vocabulary that it was cut from had no more"),
+        curve=[point for point in vocabulary.curve if point[0] <= size],
+    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tokstudio.analysis.lens import Lens
 from tokstudio.analysis.preview import Preview, preview_text
 from tokstudio.analysis.sizing import why_not_resizable
-from tokstudio.engine.merge.truncate import truncate
+from tokstudio.engine.learn import truncate
 from tokstudio.errors import TokstudioError
 from tokstudio.recipe.assembly import assemble
 from tokstudio.recipe.vocabulary import Vocabulary

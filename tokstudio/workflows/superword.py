@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from tokstudio.engine.arrays import Ids, Ints
 from tokstudio.engine.count.cache import count_corpus
 from tokstudio.engine.counts import Counts
 from tokstudio.engine.encode.pieces import PieceEncoder
-from tokstudio.engine.encode.ragged import Ids, Offsets
 from tokstudio.engine.learn import learn
-from tokstudio.engine.merge.resume import resume
-from tokstudio.engine.shortfall import STOPPED, shortfall
+from tokstudio.engine.merge.grow import resume
+from tokstudio.engine.messages import STOPPED, shortfall
 from tokstudio.errors import Cancelled
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.assembly import model_spec, reserved_tokens, superword_spec
@@ -68,7 +68,7 @@ def _sample(recipe: Recipe, cache: bool, cluster: str | None, progress: Progress
     return count_corpus(corpus, spec, cache=cache, cluster=cluster, progress=progress)[0]
 
 
-def _replay(words: Vocabulary, lines: Counts, progress: Progress) -> tuple[Ids, Offsets]:
+def _replay(words: Vocabulary, lines: Counts, progress: Progress) -> tuple[Ids, Ints]:
     """What the first stage's merges make of whole lines, as in the exported tokenizer.
 
     That has only the loose split, so its tokens are not always those of the separate words.

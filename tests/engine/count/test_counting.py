@@ -20,9 +20,9 @@ from tests.support.pipelines import (
     spec_of,
 )
 from tokstudio.corpus.batch import Batch
-from tokstudio.engine.count import totals
+from tokstudio.engine.count import counting
 from tokstudio.engine.count.counting import count
-from tokstudio.engine.split.splitter import Splitter
+from tokstudio.engine.split.pipeline import Splitter
 from tokstudio.errors import Cancelled, TokstudioError
 from tokstudio.progress import Progress
 from tokstudio.recipe.problems import RecipeError
@@ -33,7 +33,7 @@ WORDS = spec_of([], plain("WhitespaceSplit"), ["<s>"])
 
 
 def test_random_pipelines_in_small_blocks(monkeypatch):
-    monkeypatch.setattr(totals, "BLOCK_BYTES", 150)
+    monkeypatch.setattr(counting, "BLOCK_BYTES", 150)
     for seed in range(1000, 1100):
         chance = random.Random(seed)
         spec, texts = random_spec(chance), random_texts(chance, 30)
@@ -45,7 +45,7 @@ def test_random_pipelines_in_small_blocks(monkeypatch):
 @pytest.mark.parametrize("step", [byte_level(), metaspace("first")])
 def test_any_number_of_threads_and_a_line_longer_than_a_block(english, step):
     spec = spec_of([], [step], ["the"])
-    texts = [*english[:100_000].splitlines(keepends=True), english[: totals.BLOCK_BYTES + 1000]]
+    texts = [*english[:100_000].splitlines(keepends=True), english[: counting.BLOCK_BYTES + 1000]]
     batches = [Batch.of(texts[first : first + 200]) for first in range(0, len(texts), 200)]
     expected = library_counter(spec, texts, step["type"] == "ByteLevel")
     for threads in (1, 2, 5):
@@ -60,7 +60,7 @@ def test_more_pieces_than_fit_in_front_of_the_table():
 
 
 def test_what_is_added_while_the_table_is_in_use_is_kept():
-    joined, batch = totals.Totals(Splitter(WORDS), Progress()), Batch.of(["a", "b", "a"])
+    joined, batch = counting.RunningCounts(Splitter(WORDS), Progress()), Batch.of(["a", "b", "a"])
     data = batch.data.copy()
     with joined._table_lock:
         joined.add((data, batch.offsets[:-1], batch.offsets[1:], batch.offsets[1:]))
@@ -119,6 +119,6 @@ def test_too_little_memory_stops_early_and_offers_a_sample_that_fits(monkeypatch
 
 @pytest.mark.parametrize("text", ["a b  b c", "a b▁b c"])
 def test_a_space_and_its_marker_are_one_piece(text, monkeypatch):
-    monkeypatch.setattr(totals, "BLOCK_BYTES", 4)
+    monkeypatch.setattr(counting, "BLOCK_BYTES", 4)
     spec = spec_of([], [metaspace("never")])
     assert as_counter(count([Batch.of([text])], spec)) == library_counter(spec, [text], False)

@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 
 from tokstudio.corpus.batch import Batch
-from tokstudio.engine.count.table import PieceTable
+from tokstudio.engine.table import PieceTable
 
 
 def add(table, texts, counts):

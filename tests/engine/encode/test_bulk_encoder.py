@@ -12,9 +12,9 @@ from tokstudio.analysis.probes import PROBES
 from tokstudio.corpus.batch import Batch
 from tokstudio.engine.encode import bulk, known, seams
 from tokstudio.engine.encode.bulk import BulkEncoder
-from tokstudio.engine.encode.errors import EncodeError
 from tokstudio.engine.encode.pieces import MARK
 from tokstudio.engine.encode.seams import LongDocument, encode_segment
+from tokstudio.engine.messages import EncodeError
 from tokstudio.recipe.assembly import added_token_spec
 from tokstudio.recipe.bundle import Bundle
 from tokstudio.recipe.byte_alphabet import BYTE_TOKENS

@@ -7,8 +7,8 @@ import pytest
 from tokenizers import Tokenizer
 
 from tokstudio.corpus.batch import Batch
-from tokstudio.engine.encode.errors import EncodeError
 from tokstudio.engine.encode.pieces import PieceEncoder
+from tokstudio.engine.messages import EncodeError
 from tokstudio.errors import Cancelled
 from tokstudio.progress import Progress
 from tokstudio.recipe.byte_alphabet import BYTE_CHARS, BYTE_TOKENS, to_byte_chars

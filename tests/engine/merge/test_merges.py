@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 
 from tests.support.slow_bpe import slow_merges
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.learn import learn
+from tokstudio.engine.learn import learn, truncate
 from tokstudio.engine.merge import cells, merger
-from tokstudio.engine.merge.resume import resume
-from tokstudio.engine.merge.truncate import truncate
+from tokstudio.engine.merge.grow import resume
 from tokstudio.recipe.models import Bpe
 from tokstudio.recipe.problems import RecipeError
 from tokstudio.recipe.vocabulary import Vocabulary
@@ -75,7 +74,7 @@ def test_wrong_guesses_and_many_threads_change_nothing(monkeypatch, candidates):
     """With no spare candidates the queue runs dry after almost every merge."""
     monkeypatch.setattr(merger, "CANDIDATES_PER_MERGE", candidates)
     monkeypatch.setattr(merger, "LEAST_CANDIDATES", 1)
-    monkeypatch.setattr(merger, "_THREADS", 3)
+    monkeypatch.setattr(merger, "THREADS", 3)
     monkeypatch.setattr(cells, "TASK_SIZE", 200)
     rng = random.Random(1)
     words = {"".join(rng.choices("abcdef", k=rng.randint(1, 90))): i % 7 + 1 for i in range(60)}

@@ -16,7 +16,7 @@ from tests.support.pipelines import (
     split,
 )
 from tokstudio.engine.split import backtracking, scanner
-from tokstudio.engine.split.splitter import Splitter
+from tokstudio.engine.split.pipeline import Splitter
 from tokstudio.recipe import splits
 
 FEW = [*"aaabbssAS  \n1.é中ß]"]

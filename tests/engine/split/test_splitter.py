@@ -24,8 +24,8 @@ from tests.support.pipelines import (
     spec_of,
     split,
 )
-from tokstudio.engine.split import memo
-from tokstudio.engine.split.splitter import Splitter
+from tokstudio.engine.split import text as split_text
+from tokstudio.engine.split.pipeline import Splitter
 from tokstudio.errors import TokstudioError
 from tokstudio.recipe import splits
 from tokstudio.recipe.assembly import pipeline_spec
@@ -148,7 +148,7 @@ def test_steps_in_the_spelling_of_old_files():
 
 
 def test_memos_that_overflow_start_again(monkeypatch):
-    monkeypatch.setattr(memo, "_MOST_BYTES", 0)
+    monkeypatch.setattr(split_text, "_MEMO_BYTES", 0)
     splitter = Splitter(spec_of(plain("Lowercase"), [split(r"(.)\k<1>")]))
     assert our_pieces(splitter, ["ABB"])[0] == [b"a", b"bb"]
     assert our_pieces(splitter, ["CCA"])[0] == [b"cc", b"a"]

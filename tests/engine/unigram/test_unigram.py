@@ -15,8 +15,8 @@ from tests.support.recipes import recipe_on, round_trip, trained_on
 from tokstudio.engine.counts import Counts
 from tokstudio.engine.unigram import lattice as lattices
 from tokstudio.engine.unigram import seeds
-from tokstudio.engine.unigram.text import LONGEST_RUN, read_text
-from tokstudio.engine.unigram.train import learn_unigram
+from tokstudio.engine.unigram.pruning import learn_unigram
+from tokstudio.engine.unigram.symbols import LONGEST_RUN, read_symbols
 from tokstudio.errors import Cancelled
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.assembly import assemble
@@ -33,7 +33,7 @@ def counts_of(pieces, **options):
 
 def lattice_of(pieces, wanted, longest):
     with ThreadPoolExecutor(1) as pool:
-        text = read_text(counts_of(pieces), "", SILENT)
+        text = read_symbols(counts_of(pieces), "", SILENT)
         return seeds.seed(text, wanted, longest, [], pool, SILENT)
 
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tokstudio.engine.arrays import Ids, Ints
 from tokstudio.engine.counts import Counts
 from tokstudio.engine.encode.pieces import PieceEncoder
-from tokstudio.engine.encode.ragged import Ids, Offsets
 from tokstudio.engine.merge.grow import Rules
-from tokstudio.engine.unigram.train import barring_score
+from tokstudio.engine.unigram.pruning import barring_score
 from tokstudio.errors import TokstudioError
 from tokstudio.progress import Progress
 from tokstudio.recipe.bundle import Bundle
@@ -145,7 +145,7 @@ class Draft:
         """Whether the decoder would take a letter of this added token, such as "ö", for a byte."""
         return self._byte_level and any(not char.isascii() and char in BYTE_CHARS for char in text)
 
-    def encode(self, counts: Counts, progress: Progress) -> tuple[Ids, Offsets]:
+    def encode(self, counts: Counts, progress: Progress) -> tuple[Ids, Ints]:
         encoder = PieceEncoder({"model": self._model_spec() | {"dropout": None}})
         return encoder.encode(counts.data, counts.offsets, counts.byte_level, progress=progress)
 

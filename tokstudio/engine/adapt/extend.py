@@ -10,11 +10,11 @@ import numpy as np
 from tokstudio.engine.adapt.draft import Draft
 from tokstudio.engine.adapt.shrink import prune
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.merge.resume import resume
-from tokstudio.engine.shortfall import STOPPED, shortfall
-from tokstudio.engine.unigram.text import read_text
-from tokstudio.engine.unigram.train import learn_unigram
-from tokstudio.engine.word_level import learn_words
+from tokstudio.engine.learn import learn_words
+from tokstudio.engine.merge.grow import resume
+from tokstudio.engine.messages import STOPPED, shortfall
+from tokstudio.engine.unigram.pruning import learn_unigram
+from tokstudio.engine.unigram.symbols import read_symbols
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.bundle import Bundle
 from tokstudio.recipe.models import Unigram, WordLevel
@@ -63,7 +63,7 @@ def _add_subwords(draft: Draft, counts: Counts, size: int, progress: Progress) -
 
 def _letters(draft: Draft, counts: Counts, progress: Progress) -> list[str]:
     """The corpus's characters with the word markers that they occur with, commonest first."""
-    text = read_text(counts, "", progress)
+    text = read_symbols(counts, "", progress)
     weights = np.repeat(text.weights, np.diff(text.bounds))
     places = np.ones(len(text.symbols), np.int8)
     places[text.bounds[:-1]] = 0

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from tokstudio.engine.adapt.draft import Draft
 from tokstudio.engine.adapt.merges import Merges, Pair
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.shortfall import require_room
+from tokstudio.engine.messages import require_room
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.bundle import Bundle
 

@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 
 from tokstudio.engine.adapt.draft import Draft
 from tokstudio.engine.adapt.merges import Merges
-from tokstudio.engine.unigram.train import NAT
+from tokstudio.engine.unigram.pruning import NAT
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.assembly import added_token_spec
 from tokstudio.recipe.bundle import Bundle

@@ -11,11 +11,9 @@ from typing import Any
 import tokenizers
 
 from tokstudio.corpus.batch import Batch
-from tokstudio.engine.count.counting import count_into
-from tokstudio.engine.count.totals import Totals
+from tokstudio.engine.count.counting import RunningCounts, count_into
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.split.pipeline import essentials
-from tokstudio.engine.split.splitter import Splitter
+from tokstudio.engine.split.pipeline import Splitter, essentials
 from tokstudio.errors import TokstudioError
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.steps import Spec
@@ -35,14 +33,14 @@ def count_on_cluster(
     batches: Iterable[Batch], spec: Spec, address: str, progress: Progress = SILENT
 ) -> Counts:
     """The same counts as `count` gives."""
-    totals = Totals(Splitter(spec), progress)
+    running = RunningCounts(Splitter(spec), progress)
     with _connected(address, progress) as client:
-        shards = _UnderWay(client, totals, progress)
+        shards = _UnderWay(client, running, progress)
         for group in _groups(batches):
             shards.join_until(shards.room - 1)
             shards.send(_Shard(group, essentials(spec)))
         shards.join_until(0)
-    return totals.finish()
+    return running.finish()
 
 
 class _Shard:
@@ -59,9 +57,9 @@ def _count_shard(shard: _Shard) -> tuple[Counts, int]:
             f"A worker runs {_VERSIONS}, but this machine runs {shard.versions}.",
             "Install the same versions everywhere: others may cut the text differently.",
         )
-    totals = Totals(Splitter(shard.spec), SILENT)
-    count_into(totals, shard.batches, 1, SILENT)
-    return totals.so_far(), totals.read_bytes
+    running = RunningCounts(Splitter(shard.spec), SILENT)
+    count_into(running, shard.batches, 1, SILENT)
+    return running.so_far(), running.read_bytes
 
 
 def _groups(batches: Iterable[Batch]) -> Iterator[list[Batch]]:
@@ -79,8 +77,8 @@ def _groups(batches: Iterable[Batch]) -> Iterator[list[Batch]]:
 class _UnderWay:
     """The shards that were sent. Each is joined once, however often Dask had to count it."""
 
-    def __init__(self, client: Any, totals: Totals, progress: Progress) -> None:
-        self._client, self._totals, self._progress = client, totals, progress
+    def __init__(self, client: Any, running: RunningCounts, progress: Progress) -> None:
+        self._client, self._totals, self._progress = client, running, progress
         self._executor = client.get_executor(pure=False)
         self._futures: set[Future[tuple[Counts, int]]] = set()
         self._staffed_at = time.monotonic()

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
-import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import replace
+
+import numpy as np
+import psutil
+from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Batch
-from tokstudio.engine.count.recent import RecentPieces
-from tokstudio.engine.count.totals import Totals, parts
+from tokstudio.display import byte_size
+from tokstudio.engine.arrays import blocks
+from tokstudio.engine.count.recent import RecentPieces, Tally
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.split.splitter import Splitter
+from tokstudio.engine.split.pipeline import Splitter
+from tokstudio.engine.split.text import SEGMENT, CutText
+from tokstudio.engine.table import PieceTable
+from tokstudio.jit import THREADS
 from tokstudio.progress import SILENT, Progress
+from tokstudio.recipe.problems import Fix, Problem, RecipeError
 from tokstudio.recipe.steps import Spec
-
-#: One reader and one table cannot keep more threads than this busy.
-_MOST_THREADS = 8
 
 
 def count(
@@ -24,12 +31,14 @@ def count(
 ) -> Counts:
     """`spec` is a tokenizer.json. Its added tokens are cut out first, and counted apart."""
     splitter = Splitter(spec)
-    totals = Totals(splitter, progress)
-    count_into(totals, batches, threads or min(os.cpu_count() or 1, _MOST_THREADS), progress)
-    return totals.finish()
+    running = RunningCounts(splitter, progress)
+    count_into(running, batches, threads or THREADS, progress)
+    return running.finish()
 
 
-def count_into(totals: Totals, batches: Iterable[Batch], threads: int, progress: Progress) -> None:
+def count_into(
+    running: RunningCounts, batches: Iterable[Batch], threads: int, progress: Progress
+) -> None:
     source, stop = _Shared(iter(batches)), threading.Event()
 
     def work() -> None:
@@ -39,9 +48,9 @@ def count_into(totals: Totals, batches: Iterable[Batch], threads: int, progress:
                 progress.check()
                 if stop.is_set():
                     return
-                text = totals.splitter.run(totals.early_stages, block, segments=False)
-                totals.add_block(block, text.labels, recent.count(text, block.weight))
-        totals.add(recent.remaining())
+                text = running.splitter.run(running.early_operations, block, segments=False)
+                running.add_block(block, text.labels, recent.count(text, block.weight))
+        running.add(recent.remaining())
 
     with ThreadPoolExecutor(threads, "count") as pool:
         workers = [pool.submit(work) for _ in range(threads)]
@@ -63,3 +72,129 @@ class _Shared(Iterator[Batch]):
     def __next__(self) -> Batch:
         with self._lock:
             return next(self._batches)
+
+
+# What counting and then merging need at their peak, for each distinct piece and each byte of it.
+_PER_PIECE = 100
+_PER_BYTE = 14
+#: A sample is offered with room to spare, because it is drawn from the whole corpus.
+_SAMPLE_SHARE = 0.5
+
+
+class MemoryGuard:
+    def __init__(self) -> None:
+        self._available = psutil.virtual_memory().available
+
+    def check(self, table: PieceTable, read_bytes: int) -> None:
+        needed = _PER_PIECE * len(table) + _PER_BYTE * table.piece_bytes
+        if needed <= self._available:
+            return
+        sample = max(1, int(float(f"{read_bytes * _SAMPLE_SHARE * self._available / needed:.2g}")))
+        message = (
+            f"The first {byte_size(read_bytes)} of text already hold {len(table):,} distinct"
+            f" pieces. Training on them needs more than the {byte_size(self._available)} of memory"
+            " that is free. Train on a sample, or cut the text into smaller pieces."
+        )
+        fix = Fix(f"Train on a sample of {byte_size(sample)}", {"corpus.sample_bytes": sample})
+        raise RecipeError([Problem("corpus.sample_bytes", message, fix)])
+
+
+#: Text is worked on in blocks of about this size, so that every pass finds it in the cache.
+BLOCK_BYTES = 320 << 10
+_MOST_LEFT = 64
+
+
+class RunningCounts:
+    """Safe on several threads at once.
+
+    It counts what `early_operations` give. The later ones only respell pieces, so they are run
+    at the end, once for each distinct piece.
+    """
+
+    def __init__(self, splitter: Splitter, progress: Progress) -> None:
+        self.splitter = splitter
+        operations = splitter.operations
+        early = len(operations)
+        while early and operations[early - 1].respells:
+            early -= 1
+        self.early_operations, self._late_operations = operations[:early], operations[early:]
+        self._progress = progress
+        self._table = PieceTable()
+        self._added: Counter[int] = Counter()
+        self._text_bytes = self.read_bytes = 0
+        self._guard = MemoryGuard()
+        self._left: list[Tally] = []
+        self._table_lock, self._sums_lock = threading.Lock(), threading.Lock()
+
+    def add(self, *tallies: Tally) -> None:
+        """If the table is in use, a copy is left for the next caller: waiting would idle a core."""
+        if not self._table_lock.acquire(blocking=len(self._left) >= _MOST_LEFT):
+            self._left += [(a.copy(), b.copy(), c.copy(), d.copy()) for a, b, c, d in tallies]
+            return
+        try:
+            for tally in tallies:
+                self._table.add(*tally)
+            while self._left:
+                self._table.add(*self._left.pop())
+            self._guard.check(self._table, self.read_bytes)
+        finally:
+            self._table_lock.release()
+
+    def add_block(self, block: Batch, labels: NDArray[np.int32], tallies: list[Tally]) -> None:
+        """`labels` are those of the block's anchors, among them the ids of its added tokens."""
+        size = int(block.offsets[-1] - block.offsets[0])
+        found = Counter(labels[labels != SEGMENT].tolist())
+        added = {token: times * block.weight for token, times in found.items()}
+        self._note(size, size * block.weight, added)
+        self.add(*tallies)
+
+    def add_counts(self, counts: Counts, read_bytes: int) -> None:
+        """Join what other running counts for the same pipeline hold `so_far`."""
+        self._note(read_bytes, counts.text_bytes, counts.added)
+        self.add((counts.data, counts.offsets[:-1], counts.offsets[1:], counts.counts))
+
+    def _note(self, read_bytes: int, text_bytes: int, added: Mapping[int, int]) -> None:
+        with self._sums_lock:
+            self.read_bytes += read_bytes
+            self._text_bytes += text_bytes
+            self._added.update(added)
+
+    def so_far(self) -> Counts:
+        """The counts before the late operations, once no other thread is adding."""
+        self.add()
+        added = dict(sorted(self._added.items()))
+        return Counts(*self._table.contents(), self.splitter.byte_level, self._text_bytes, added)
+
+    def finish(self) -> Counts:
+        counts = self.so_far()
+        self._table = PieceTable()
+        if not self._late_operations or not len(counts):
+            return counts
+        if len(self._late_operations) == 1 and self._late_operations[0].keeps_apart(counts.data):
+            return self._respell(counts)
+        for text, part in self._late(counts, segments=True):
+            survives = np.diff(text.order()[1]) > 0
+            self.add((text.data, text.starts, text.ends, counts.counts[part][survives]))
+        return self.so_far()
+
+    def _respell(self, counts: Counts) -> Counts:
+        """The late operations, when no two pieces can become one. The results leave no gaps."""
+        data, offsets = bytearray(), np.zeros_like(counts.offsets)
+        for text, part in self._late(counts, segments=False):
+            offsets[1:][part] = text.ends + len(data)
+            data += text.data[: text.size].data
+        return replace(counts, data=np.frombuffer(data, np.uint8), offsets=offsets)
+
+    def _late(self, counts: Counts, *, segments: bool) -> Iterator[tuple[CutText, slice]]:
+        for first, last in blocks(counts.offsets, BLOCK_BYTES):
+            self._progress.check()
+            block = Batch(counts.data, counts.offsets[first : last + 1])
+            yield (
+                self.splitter.run(self._late_operations, block, segments=segments),
+                slice(first, last),
+            )
+
+
+def parts(batch: Batch) -> Iterator[Batch]:
+    for first, last in blocks(batch.offsets, BLOCK_BYTES):
+        yield Batch(batch.data, batch.offsets[first : last + 1], batch.source, batch.weight)

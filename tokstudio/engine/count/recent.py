@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from tokstudio.engine.count.table import Spans, Words, first_words, mix
-from tokstudio.engine.split.text import Bytes, Indices, Scratch
+from tokstudio.engine.arrays import Bytes, Ints, Words
+from tokstudio.engine.split.text import Buffers
+from tokstudio.engine.table import Pieces, first_words, mix
 from tokstudio.jit import inlined, lean_kernel, prefetch
 
 #: The arguments of `PieceTable.add`.
-Tally = tuple[Bytes, Indices, Indices, Indices]
+Tally = tuple[Bytes, Ints, Ints, Ints]
 
 _SLOT_BITS = 16
 _U = np.uint64
@@ -26,13 +27,13 @@ class RecentPieces:
     def __init__(self) -> None:
         self._slots = np.zeros(_ROW << _SLOT_BITS, np.uint64)
         self._keys = np.empty(_ROW * _GROUP, np.uint64)
-        self._scratch = Scratch()
+        self._buffers = Buffers()
 
-    def count(self, pieces: Spans, weight: int) -> list[Tally]:
+    def count(self, pieces: Pieces, weight: int) -> list[Tally]:
         """Returns what was pushed out and what is too long, valid until the next call."""
         room = len(pieces.starts) + 1
-        rows = self._scratch.array("rows", _ROW * room, np.uint64)
-        long = self._scratch.array("long", room, np.int64)
+        rows = self._buffers.array("rows", _ROW * room, np.uint64)
+        long = self._buffers.array("long", room, np.int64)
         data, starts, ends = pieces.data, pieces.starts, pieces.ends
         words, longs = _count(self._slots, self._keys, data, starts, ends, weight, rows, long)
         long = long[:longs]
@@ -54,11 +55,11 @@ def _count(
     slots: Words,
     keys: Words,
     data: Bytes,
-    starts: Indices,
-    ends: Indices,
+    starts: Ints,
+    ends: Ints,
     weight: int,
     rows: Words,
-    long: Indices,
+    long: Ints,
 ) -> tuple[int, int]:
     """Returns the words written to `rows` and the pieces listed in `long`."""
     words = longs = 0

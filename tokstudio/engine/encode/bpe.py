@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokstudio.engine.encode.characters import char_end, fallback_ids, spell_bytes, utf8
-from tokstudio.engine.encode.merging import merge
-from tokstudio.engine.encode.ragged import Bytes, Ids, Offsets
-from tokstudio.engine.encode.ranks import rank_table
+from tokstudio.engine.arrays import Bytes, Ids, Ints, char_end, utf8
+from tokstudio.engine.encode.merging import merge, rank_table
 from tokstudio.engine.encode.trie import (
     MISSING,
     ROOT,
     TOKEN,
     Trie,
+    fallback_ids,
     node_of,
+    spell_bytes,
     token_id,
     token_trie,
     walk,
@@ -67,7 +67,7 @@ class BpeModel:
         self._ranks = rank_table(np.array([vocab[a] << 32 | vocab[b] for a, b in merges], np.int64))
         self._merged = np.array([vocab[a + b[len(prefix) :]] for a, b in merges], np.int32)
 
-    def encode(self, text: Bytes, offsets: Offsets) -> tuple[Ids, Offsets]:
+    def encode(self, text: Bytes, offsets: Ints) -> tuple[Ids, Ints]:
         # Byte fallback spells the prefix and the suffix too.
         spelling = self._spelling
         room = len(text) * (1 + len(spelling.prefix)) + len(offsets) * len(spelling.suffix)
@@ -76,7 +76,7 @@ class BpeModel:
         merge(self._ranks, self._merged, ids, bounds)
         return ids, bounds
 
-    def encode_bytes(self, data: Bytes, offsets: Offsets) -> tuple[Ids, Offsets]:
+    def encode_bytes(self, data: Bytes, offsets: Ints) -> tuple[Ids, Ints]:
         ids, bounds = self._byte_ids.take(data), offsets.copy()
         merge(self._ranks, self._merged, ids, bounds)
         return ids[: bounds[-1]].copy(), bounds
@@ -92,7 +92,7 @@ def merge_pairs(model: Spec) -> list[list[str]]:
 
 
 @lean_kernel
-def _spell_pieces(how: _Spelling, text: Bytes, offsets: Offsets, ids: Ids, bounds: Offsets) -> None:
+def _spell_pieces(how: _Spelling, text: Bytes, offsets: Ints, ids: Ids, bounds: Ints) -> None:
     trie, fallback, prefix, suffix, prefix_node, unknown, fuse_unknown, whole_first = how
     count = 0
     for piece in range(len(offsets) - 1):

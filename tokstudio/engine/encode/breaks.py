@@ -9,18 +9,14 @@ from __future__ import annotations
 import re
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Batch
-from tokstudio.engine.count.table import first_words, mix
-from tokstudio.engine.encode.characters import char_end
-from tokstudio.engine.encode.ragged import Bytes, Offsets
-from tokstudio.engine.split.text import PADDING, Scratch, Stage, Text
+from tokstudio.engine.arrays import Bytes, Flags, Ints, char_end
+from tokstudio.engine.split.text import PADDING, Buffers, CutText, Operation
+from tokstudio.engine.table import first_words, mix
 from tokstudio.jit import inlined, lean_kernel
 from tokstudio.recipe.byte_alphabet import BYTE_TOKENS
 from tokstudio.recipe.steps import Spec
-
-Flags = NDArray[np.bool_]
 
 #: Pairs of characters are kept by their hash. Two that share one only cost a cut.
 _HASH_BITS = 20
@@ -39,16 +35,16 @@ def can_break(model: Spec) -> bool:
     )
 
 
-class Breaks(Stage):
+class Breaks(Operation):
     def __init__(self, model: Spec) -> None:
         tokens = Batch.of(model["vocab"])
         self._joined = np.zeros(1 << _HASH_BITS, np.bool_)
         _note_pairs(np.pad(tokens.data, (0, PADDING)), tokens.offsets, self._joined)
 
-    def __call__(self, text: Text, scratch: Scratch) -> Text:
-        starts, ends = scratch.spans(self, text.size + 1)
+    def __call__(self, text: CutText, buffers: Buffers) -> CutText:
+        starts, ends = buffers.bounds(self, text.size + 1)
         count = _cut(self._joined, text.data, text.starts, text.ends, starts, ends)
-        return text.with_spans(starts[:count], ends[:count])
+        return text.with_pieces(starts[:count], ends[:count])
 
 
 @inlined
@@ -58,7 +54,7 @@ def _pair_at(data: Bytes, first: int, second: int) -> np.uint64:
 
 
 @lean_kernel
-def _note_pairs(data: Bytes, offsets: Offsets, joined: Flags) -> None:
+def _note_pairs(data: Bytes, offsets: Ints, joined: Flags) -> None:
     for token in range(len(offsets) - 1):
         first, second = offsets[token], char_end(data, offsets[token])
         while second < offsets[token + 1]:
@@ -67,17 +63,15 @@ def _note_pairs(data: Bytes, offsets: Offsets, joined: Flags) -> None:
 
 
 @lean_kernel
-def _cut(
-    joined: Flags, data: Bytes, starts: Offsets, ends: Offsets, cuts: Offsets, new_ends: Offsets
-) -> int:
+def _cut(joined: Flags, data: Bytes, starts: Ints, ends: Ints, cuts: Ints, new_ends: Ints) -> int:
     count = _U(0)
-    for span in range(len(starts)):
-        first, second = starts[span], char_end(data, starts[span])
+    for piece in range(len(starts)):
+        first, second = starts[piece], char_end(data, starts[piece])
         cuts[count] = first
-        while second < ends[span]:
+        while second < ends[piece]:
             new_ends[count] = cuts[count + _U(1)] = second
             count += _U(not joined[_pair_at(data, first, second)])
             first, second = second, char_end(data, second)
-        new_ends[count] = ends[span]
+        new_ends[count] = ends[piece]
         count += _U(1)
     return int(np.int64(count))

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tokstudio.corpus.batch import Batch
-from tokstudio.engine.count.table import Words, first_words, mix
+from tokstudio.engine.arrays import Bytes, Ids, Ints, Words, blocks, join_runs
 from tokstudio.engine.encode.breaks import Breaks, can_break
 from tokstudio.engine.encode.known import INLINE, KnownPieces
 from tokstudio.engine.encode.pieces import MARK, PieceEncoder, library_ids
-from tokstudio.engine.encode.ragged import Bytes, Ids, Offsets, blocks, join_runs
+from tokstudio.engine.split.pipeline import Splitter
 from tokstudio.engine.split.rewriting import MarkSpaces
-from tokstudio.engine.split.splitter import Splitter
-from tokstudio.engine.split.text import SEGMENT, Scratch, Text
+from tokstudio.engine.split.text import SEGMENT, Buffers, CutText
+from tokstudio.engine.table import first_words, mix
 from tokstudio.jit import inlined, lean_kernel, load_word, prefetch, store_word
 from tokstudio.recipe.bundle import Bundle
 from tokstudio.recipe.steps import Spec
@@ -32,10 +32,10 @@ _LONGEST_RECENT = 15
 _GROUP = 256
 
 
-class _Spans(NamedTuple):
+class _Pieces(NamedTuple):
     data: Bytes
-    starts: Offsets
-    ends: Offsets
+    starts: Ints
+    ends: Ints
 
 
 class BulkEncoder:
@@ -49,19 +49,19 @@ class BulkEncoder:
         self.compiled = self._splitter.compiled and self.repeatable
         if self.compiled:
             self._encoder = PieceEncoder(spec)
-            stages = self._splitter.stages
+            operations = self._splitter.operations
             # Spaces need to become markers only in the pieces that are new.
-            early = len(stages) - (bool(stages) and isinstance(stages[-1], MarkSpaces))
-            self._early, self._late = stages[:early], stages[early:]
+            early = len(operations) - (bool(operations) and isinstance(operations[-1], MarkSpaces))
+            self._early, self._late = operations[:early], operations[early:]
             self._late_splitter = Splitter(spec)
             breaks = not self._splitter.byte_level and can_break(spec["model"])
             self._breaks = (*self._late, Breaks(spec["model"])) if breaks else ()
             self._forget()
         else:
             self._library = Bundle(json.dumps(spec)).tokenizer
-        self._scratch = Scratch()
+        self._buffers = Buffers()
 
-    def encode(self, batch: Batch, *, marked: bool = False) -> tuple[Ids, Offsets]:
+    def encode(self, batch: Batch, *, marked: bool = False) -> tuple[Ids, Ints]:
         """The ids of segment `i` are `ids[id_offsets[i] : id_offsets[i + 1]]`.
 
         With `marked`, the first id of each piece has the bit `MARK` set.
@@ -73,38 +73,38 @@ class BulkEncoder:
 
     def _forget(self) -> None:
         # Recent entries point into the known pieces, so both go together.
-        self._memory = KnownPieces(), Scratch()
+        self._memory = KnownPieces(), Buffers()
 
-    def _encode_block(self, batch: Batch, unmark: int) -> tuple[Ids, Offsets]:
+    def _encode_block(self, batch: Batch, unmark: int) -> tuple[Ids, Ints]:
         text = self._splitter.run(self._early, batch)
         if text.size > _LONG_PIECE * len(text.starts):
-            for stage in self._breaks:
-                text = stage(text, self._scratch)
+            for operation in self._breaks:
+                text = operation(text, self._buffers)
         entries, long, total = self._entries(text)
         ids = np.empty(total + len(text.anchors) - len(batch) + INLINE + 1, np.int32)
         offsets = np.empty(len(batch) + 1, np.int64)
         _write_ids(entries, long, text.starts, text.anchors, text.labels, unmark, ids, offsets)
         return ids[: offsets[-1]], offsets
 
-    def _encode_new(self, data: Bytes, offsets: Offsets) -> tuple[Ids, Offsets]:
+    def _encode_new(self, data: Bytes, offsets: Ints) -> tuple[Ids, Ints]:
         if self._late:
             text = self._late_splitter.run(self._late, Batch(data, offsets), segments=False)
             data, offsets = text.data, np.append(text.starts, text.size)
         return self._encoder.encode(data, offsets, self._splitter.byte_level)
 
-    def _entries(self, text: Text) -> tuple[Ids, Ids, int]:
+    def _entries(self, text: CutText) -> tuple[Ids, Ids, int]:
         """Each piece's entry, the ids that long entries point to, and how many ids there are."""
         if self._memory[0].is_spent:
             self._forget()
         known, per_thread = self._memory
         recent = per_thread.keep("recent", _no_recent)
-        size, spans = len(text.starts), _Spans(text.data, text.starts, text.ends)
-        entries = self._scratch.array("entries", 4 * size, np.int32)[: 4 * size]
-        missed, starts, ends = (self._scratch.array(key, size, np.int64) for key in range(3))
-        keys, new = np.empty((_GROUP, 3), np.uint64), _Spans(text.data, starts, ends)
-        misses, total = _recall(recent, spans, entries, missed, new, keys)
+        size, pieces = len(text.starts), _Pieces(text.data, text.starts, text.ends)
+        entries = self._buffers.array("entries", 4 * size, np.int32)[: 4 * size]
+        missed, starts, ends = (self._buffers.array(key, size, np.int64) for key in range(3))
+        keys, new = np.empty((_GROUP, 3), np.uint64), _Pieces(text.data, starts, ends)
+        misses, total = _recall(recent, pieces, entries, missed, new, keys)
         if misses:
-            new = _Spans(text.data, starts[:misses], ends[:misses])
+            new = _Pieces(text.data, starts[:misses], ends[:misses])
             total += _remember(recent, new, known.entries(new, self._encode_new), entries, missed)
         return entries, known.long, total
 
@@ -133,27 +133,27 @@ def _no_recent() -> Words:
 
 
 @inlined
-def _key(spans: _Spans, piece: np.uint64) -> tuple[np.uint64, np.uint64, np.uint64]:
+def _key(pieces: _Pieces, piece: np.uint64) -> tuple[np.uint64, np.uint64, np.uint64]:
     """A piece's two words, and the start of its row. Longer pieces get keys that are not kept."""
-    length = min(spans.ends[piece] - spans.starts[piece], _LONGEST_RECENT + 1)
-    first, second = first_words(spans.data, spans.starts[piece], length)
+    length = min(pieces.ends[piece] - pieces.starts[piece], _LONGEST_RECENT + 1)
+    first, second = first_words(pieces.data, pieces.starts[piece], length)
     second |= _U(length) << _U(56)
     return first, second, mix(first, second) >> _U(64 - _RECENT_BITS) << _U(2)
 
 
 @lean_kernel
 def _recall(
-    recent: Words, spans: _Spans, entries: Ids, missed: Offsets, new: _Spans, keys: Words
+    recent: Words, pieces: _Pieces, entries: Ids, missed: Ints, new: _Pieces, keys: Words
 ) -> tuple[int, int]:
     """Copy each piece's row. Those whose row holds another are listed in `missed` and `new`.
 
     Returns how many those are, and how many ids the others have.
     """
     misses = total = _U(0)
-    for group in range(0, len(spans.starts), _GROUP):
-        members = _U(min(_GROUP, len(spans.starts) - group))
+    for group in range(0, len(pieces.starts), _GROUP):
+        members = _U(min(_GROUP, len(pieces.starts) - group))
         for member in range(members):
-            keys[member, 0], keys[member, 1], keys[member, 2] = _key(spans, _U(group) + member)
+            keys[member, 0], keys[member, 1], keys[member, 2] = _key(pieces, _U(group) + member)
             prefetch(recent, keys[member, 2])
         for member in range(members):
             piece, row = _U(group) + member, keys[member, 2]
@@ -166,12 +166,12 @@ def _recall(
             total += (high >> _U(32)) * _U(differs == 0)
     for index in range(misses):
         piece = _U(missed[index])
-        new.starts[index], new.ends[index] = spans.starts[piece], spans.ends[piece]
+        new.starts[index], new.ends[index] = pieces.starts[piece], pieces.ends[piece]
     return int(np.int64(misses)), int(np.int64(total))
 
 
 @lean_kernel
-def _remember(recent: Words, new: _Spans, found: Ids, entries: Ids, missed: Offsets) -> int:
+def _remember(recent: Words, new: _Pieces, found: Ids, entries: Ids, missed: Ints) -> int:
     """Put the entries that were found in their places and their rows, and count their ids."""
     total = 0
     for index in range(len(found)):
@@ -190,12 +190,12 @@ def _remember(recent: Words, new: _Spans, found: Ids, entries: Ids, missed: Offs
 def _write_ids(
     entries: Ids,
     long: Ids,
-    starts: Offsets,
-    anchors: Offsets,
+    starts: Ints,
+    anchors: Ints,
     labels: Ids,
     unmark: int,
     ids: Ids,
-    offsets: Offsets,
+    offsets: Ints,
 ) -> None:
     """Between the pieces' ids go the anchors: added tokens, and the starts of segments."""
     piece = count = _U(0)

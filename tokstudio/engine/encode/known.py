@@ -8,9 +8,9 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from tokstudio.engine.count.table import PieceTable, Spans
+from tokstudio.engine.arrays import Bytes, Ids, Ints
 from tokstudio.engine.encode.pieces import MARK
-from tokstudio.engine.encode.ragged import Bytes, Ids, Offsets
+from tokstudio.engine.table import Pieces, PieceTable
 from tokstudio.jit import lean_kernel
 
 #: A piece's entry holds up to this many ids, or else where they start in `long`; then how many.
@@ -34,9 +34,7 @@ class KnownPieces:
         #: Once this is true, use a new object.
         self.is_spent = False
 
-    def entries(
-        self, pieces: Spans, encode: Callable[[Bytes, Offsets], tuple[Ids, Offsets]]
-    ) -> Ids:
+    def entries(self, pieces: Pieces, encode: Callable[[Bytes, Ints], tuple[Ids, Ints]]) -> Ids:
         """Each piece's entry.
 
         Threads encode their new pieces at the same time, and then store them in turn, because
@@ -72,7 +70,7 @@ def _with_room(array: Ids, rows: int) -> Ids:
 
 
 @lean_kernel
-def _store(ids: Ids, bounds: Offsets, entries: Ids, long: Ids, long_size: int) -> int:
+def _store(ids: Ids, bounds: Ints, entries: Ids, long: Ids, long_size: int) -> int:
     for piece in range(len(bounds) - 1):
         start, size = bounds[piece], bounds[piece + 1] - bounds[piece]
         entries[piece, 0], entries[piece, INLINE] = long_size, size

@@ -8,11 +8,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from tokstudio.engine.encode.ragged import Ids, Offsets
-from tokstudio.engine.encode.ranks import Ranks, home_slot, slot_of
+from tokstudio.engine.arrays import Ids, Ints, Words
 from tokstudio.jit import inlined, lean_kernel, least, prefetch, trailing_zeros
 
-Words = NDArray[np.uint64]
 Keys = NDArray[np.uint32]
 
 _U = np.uint64
@@ -23,7 +21,7 @@ _SHORT_SHIFT, _LONG_SHIFT = _U(6), _U(32)
 _NO_KEY = 0xFFFFFFFF
 
 
-def merge(ranks: Ranks, merged: Ids, ids: Ids, bounds: Offsets) -> None:
+def merge(ranks: Ranks, merged: Ids, ids: Ids, bounds: Ints) -> None:
     """In place. `merged` holds the id that each rank makes."""
     sizes = np.diff(bounds)
     short = np.flatnonzero((sizes > 1) & (sizes <= _WIDTH))
@@ -54,11 +52,11 @@ def _merge_short(
     ranks: Ranks,
     merged: Ids,
     ids: Ids,
-    starts: Offsets,
-    sizes: Offsets,
+    starts: Ints,
+    sizes: Ints,
     keys: Keys,
     lefts: Keys,
-    pairs: Offsets,
+    pairs: Ints,
     state: tuple[Words, ...],
 ) -> None:
     """Each merge has to wait for two look-ups, so a group of pieces take one merge each in turn.
@@ -123,7 +121,7 @@ def _set_leaf(tree: Words, node: np.uint64, key: np.uint64) -> None:
 
 @lean_kernel
 def _merge_long(
-    ranks: Ranks, merged: Ids, ids: Ids, starts: Offsets, sizes: Offsets, links: Ids, tree: Words
+    ranks: Ranks, merged: Ids, ids: Ids, starts: Ints, sizes: Ints, links: Ids, tree: Words
 ) -> None:
     """`tree` is a tournament over a piece's positions whose root is the next merge, so a piece
     of n characters takes n log n steps. `links` holds each token's neighbours.
@@ -155,10 +153,45 @@ def _merge_long(
 
 
 @lean_kernel
-def _close_gaps(ids: Ids, bounds: Offsets) -> None:
+def _close_gaps(ids: Ids, bounds: Ints) -> None:
     count = start = _U(0)
     for piece in range(1, len(bounds)):
         for at in range(start, _U(bounds[piece])):
             token = ids[count] = ids[at]
             count += _U(token != _GONE)
         start, bounds[piece] = _U(bounds[piece]), count
+
+
+#: Rows of (`left << 32 | right`, rank), open-addressed. An empty row is -1 twice.
+Ranks = NDArray[np.int64]
+
+_EMPTY = -1
+
+
+def rank_table(pairs: Ints) -> Ranks:
+    """A pair that is listed twice gets its last rank, as in the library."""
+    ranks = np.full((4 << len(pairs).bit_length(), 2), _EMPTY, np.int64)
+    _insert(ranks, pairs)
+    return ranks
+
+
+@inlined
+def home_slot(ranks: Ranks, pair: int) -> int:
+    return (pair * 0x2545F4914F6CDD1D >> 32) & (len(ranks) - 1)
+
+
+@inlined
+def slot_of(ranks: Ranks, pair: int) -> int:
+    """The row that holds `pair`, or the empty one where it would go."""
+    slot = home_slot(ranks, pair)
+    # One test for both ways to stop, since which it will be cannot be predicted.
+    while min(np.uint64(ranks[slot, 0] ^ pair), np.uint64(ranks[slot, 0] ^ _EMPTY)):
+        slot = (slot + 1) & (len(ranks) - 1)
+    return slot
+
+
+@lean_kernel
+def _insert(ranks: Ranks, pairs: Ints) -> None:
+    for rank, pair in enumerate(pairs):
+        slot = slot_of(ranks, pair)
+        ranks[slot, 0], ranks[slot, 1] = pair, rank

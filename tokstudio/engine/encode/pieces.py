@@ -10,12 +10,12 @@ from tokenizers import Tokenizer
 
 from tokstudio.corpus.batch import Batch
 from tokstudio.display import printable
+from tokstudio.engine.arrays import Bytes, Ids, Ints, blocks, join_runs, runs_of
 from tokstudio.engine.encode.bpe import BpeModel
-from tokstudio.engine.encode.errors import EncodeError
-from tokstudio.engine.encode.ragged import Bytes, Ids, Offsets, blocks, join_runs, runs_of
 from tokstudio.engine.encode.trie import MISSING
 from tokstudio.engine.encode.unigram import UnigramModel
 from tokstudio.engine.encode.words import WordLevelModel, WordPieceModel
+from tokstudio.engine.messages import EncodeError
 from tokstudio.jit import kernel
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.byte_alphabet import BYTE_CHARS
@@ -30,7 +30,7 @@ _CODE_POINTS = np.array([ord(char) for char in BYTE_CHARS], np.int64)
 
 
 class _Model(Protocol):
-    def encode(self, text: Bytes, offsets: Offsets) -> tuple[Ids, Offsets]:
+    def encode(self, text: Bytes, offsets: Ints) -> tuple[Ids, Ints]:
         """Ids, which may run on past the last bound, with MISSING for an absent unknown token."""
 
 
@@ -41,8 +41,8 @@ class PieceEncoder:
         self._model = _model_for(spec["model"])
 
     def encode(
-        self, data: Bytes, offsets: Offsets, byte_level: bool, *, progress: Progress = SILENT
-    ) -> tuple[Ids, Offsets]:
+        self, data: Bytes, offsets: Ints, byte_level: bool, *, progress: Progress = SILENT
+    ) -> tuple[Ids, Ints]:
         """The ids of piece `i` are `ids[id_offsets[i] : id_offsets[i + 1]]`.
 
         With `byte_level` the pieces are raw bytes, not yet spelled in the byte-level alphabet.
@@ -55,7 +55,7 @@ class PieceEncoder:
             parts.append(self._encode_block(text, bounds, byte_level))
         return join_runs(parts)
 
-    def _encode_block(self, text: Bytes, offsets: Offsets, byte_level: bool) -> tuple[Ids, Offsets]:
+    def _encode_block(self, text: Bytes, offsets: Ints, byte_level: bool) -> tuple[Ids, Ints]:
         if byte_level and isinstance(self._model, BpeModel) and self._model.takes_bytes:
             return self._model.encode_bytes(text, offsets)
         if byte_level:
@@ -86,11 +86,11 @@ class _LibraryModel:
     def __init__(self, model: Spec) -> None:
         self._tokenizer = Tokenizer.from_str(json.dumps({"model": model}))
 
-    def encode(self, text: Bytes, offsets: Offsets) -> tuple[Ids, Offsets]:
+    def encode(self, text: Bytes, offsets: Ints) -> tuple[Ids, Ints]:
         return library_ids(self._tokenizer, Batch(text, offsets))
 
 
-def library_ids(tokenizer: Tokenizer, batch: Batch, *, marked: bool = False) -> tuple[Ids, Offsets]:
+def library_ids(tokenizer: Tokenizer, batch: Batch, *, marked: bool = False) -> tuple[Ids, Ints]:
     """The ids of each text as the library encodes it, on all cores, without the template."""
     with library_errors("The tokenizer failed on this text: run `tokstudio check` on it."):
         encode = tokenizer.encode_batch if marked else tokenizer.encode_batch_fast
@@ -103,7 +103,7 @@ def library_ids(tokenizer: Tokenizer, batch: Batch, *, marked: bool = False) -> 
 
 
 @kernel
-def _spell(data: Bytes, offsets: Offsets, text: Bytes) -> Bytes:
+def _spell(data: Bytes, offsets: Ints, text: Bytes) -> Bytes:
     """Write raw bytes in the byte-level alphabet, as UTF-8, and move `offsets` to match."""
     start = size = 0
     for piece in range(1, len(offsets)):

@@ -21,9 +21,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tokstudio.corpus.batch import Batch
+from tokstudio.engine.arrays import Ids
 from tokstudio.engine.encode.bulk import BulkEncoder
 from tokstudio.engine.encode.pieces import MARK
-from tokstudio.engine.encode.ragged import Ids
 
 #: Bytes that two encodings share.
 OVERLAP = 8192

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Batch
-from tokstudio.engine.encode.ragged import Bytes, Ids, Offsets
+from tokstudio.engine.arrays import Bytes, Ids, Ints
 from tokstudio.jit import inlined, lean_kernel
+from tokstudio.recipe.byte_alphabet import BYTE_TOKENS
 
 #: A row for each node. The last is never used, so MISSING serves as a node without a token.
 Trie = NDArray[np.int32]
@@ -68,14 +69,14 @@ def node_of(trie: Trie, prefix: Bytes) -> int:
 
 
 @inlined
-def _fits(trie: Trie, base: int, stack: Offsets, first: int, end: int) -> bool:
+def _fits(trie: Trie, base: int, stack: Ints, first: int, end: int) -> bool:
     while first < end and trie[base + stack[first, 0], _PARENT] == MISSING:
         first += 1
     return first == end
 
 
 @lean_kernel
-def _build(trie: Trie, text: Bytes, offsets: Offsets, ids: Ids, stack: Offsets) -> int:
+def _build(trie: Trie, text: Bytes, offsets: Ints, ids: Ids, stack: Ints) -> int:
     """Returns the rows in use, or 0 if there are too few.
 
     `stack` holds nodes to do: the node, its depth, and the range of sorted tokens below it.
@@ -110,3 +111,19 @@ def _build(trie: Trie, text: Bytes, offsets: Offsets, ids: Ids, stack: Offsets) 
             trie[stack[index, 0], _PARENT] = node
             used = max(used, stack[index, 0] + 1)
     return used
+
+
+def fallback_ids(vocab: Mapping[str, int], enabled: bool) -> Ids:
+    """The id of each byte's token under byte fallback."""
+    return np.array([vocab.get(t, MISSING) if enabled else MISSING for t in BYTE_TOKENS], np.int32)
+
+
+@inlined
+def spell_bytes(fallback: Ids, text: Bytes, start: int, end: int, ids: Ids, count: int) -> int:
+    """Append the byte tokens of `text[start:end]`. The new count, or MISSING if one is absent."""
+    for position in range(start, end):
+        if count == MISSING or fallback[text[position]] == MISSING:
+            return MISSING
+        ids[count] = fallback[text[position]]
+        count += 1
+    return count

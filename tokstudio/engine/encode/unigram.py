@@ -8,9 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from tokstudio.engine.encode.characters import char_end, fallback_ids, spell_bytes
-from tokstudio.engine.encode.ragged import Bytes, Ids, Offsets
-from tokstudio.engine.encode.trie import MISSING, ROOT, TOKEN, Trie, child, token_id, token_trie
+from tokstudio.engine.arrays import Bytes, Ids, Ints, char_end
+from tokstudio.engine.encode.trie import (
+    MISSING,
+    ROOT,
+    TOKEN,
+    Trie,
+    child,
+    fallback_ids,
+    spell_bytes,
+    token_id,
+    token_trie,
+)
 from tokstudio.jit import inlined, lean_kernel
 from tokstudio.recipe.steps import Spec
 
@@ -40,7 +49,7 @@ class UnigramModel:
             scores.min(initial=np.inf) - _UNKNOWN_PENALTY,
         )
 
-    def encode(self, text: Bytes, offsets: Offsets) -> tuple[Ids, Offsets]:
+    def encode(self, text: Bytes, offsets: Ints) -> tuple[Ids, Ints]:
         ids, bounds = np.empty(len(text), np.int32), np.zeros_like(offsets)
         cells = int(np.diff(offsets).max(initial=0)) + 1
         best, steps = np.empty(cells), np.empty((cells, 3), np.int32)
@@ -88,9 +97,9 @@ def _find_path(
 def _cut_pieces(
     tables: tuple[Trie, Scores, Ids, int, float],
     text: Bytes,
-    offsets: Offsets,
+    offsets: Ints,
     ids: Ids,
-    bounds: Offsets,
+    bounds: Ints,
     best: Scores,
     steps: Ids,
 ) -> None:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tokstudio.engine.encode.characters import utf8
-from tokstudio.engine.encode.ragged import Bytes, Ids, Offsets
+from tokstudio.engine.arrays import Bytes, Ids, Ints, utf8
 from tokstudio.engine.encode.trie import (
     MISSING,
     ROOT,
@@ -25,14 +24,14 @@ class WordLevelModel:
         self._trie = token_trie(model["vocab"])
         self._unknown = model["vocab"].get(model["unk_token"], MISSING)
 
-    def encode(self, text: Bytes, offsets: Offsets) -> tuple[Ids, Offsets]:
+    def encode(self, text: Bytes, offsets: Ints) -> tuple[Ids, Ints]:
         ids = np.empty(len(offsets) - 1, np.int32)
         _look_up(self._trie, self._unknown, text, offsets, ids)
         return ids, np.arange(len(offsets), dtype=np.int64)
 
 
 @lean_kernel
-def _look_up(trie: Trie, unknown: int, text: Bytes, offsets: Offsets, ids: Ids) -> None:
+def _look_up(trie: Trie, unknown: int, text: Bytes, offsets: Ints, ids: Ids) -> None:
     for piece in range(len(ids)):
         known = token_id(trie, text, offsets[piece], offsets[piece + 1])
         ids[piece] = unknown if known == MISSING else known
@@ -47,7 +46,7 @@ class WordPieceModel:
             model["max_input_chars_per_word"],
         )
 
-    def encode(self, text: Bytes, offsets: Offsets) -> tuple[Ids, Offsets]:
+    def encode(self, text: Bytes, offsets: Ints) -> tuple[Ids, Ints]:
         ids, bounds = np.empty(len(text), np.int32), np.zeros_like(offsets)
         _cut_words(self._trie, self._rules, text, offsets, ids, bounds)
         return ids, bounds
@@ -58,9 +57,9 @@ def _cut_words(
     trie: Trie,
     rules: tuple[int, int, int],
     text: Bytes,
-    offsets: Offsets,
+    offsets: Ints,
     ids: Ids,
-    bounds: Offsets,
+    bounds: Ints,
 ) -> None:
     prefix_node, unknown, max_chars = rules
     count = 0

@@ -9,11 +9,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from tokenizers import Tokenizer
 
+from tokstudio.engine.arrays import AnyInts, blocks, code_point_at
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.encode.ragged import blocks
-from tokstudio.engine.merge.cells import TASK_SIZE, Ints, Sequences
+from tokstudio.engine.merge.cells import TASK_SIZE, Sequences
 from tokstudio.engine.merge.grow import Rules, Start
-from tokstudio.engine.utf8 import code_point_at
 from tokstudio.jit import lean_kernel
 from tokstudio.progress import Progress
 from tokstudio.recipe.byte_alphabet import BYTE_CHARS
@@ -88,7 +87,7 @@ def _always_alone(alphabet: Iterable[str], spec: Spec) -> set[str]:
     return {piece for piece in cut(Tokenizer.from_str(json.dumps(spec)), trial) if len(piece) == 1}
 
 
-def _characters(counts: Counts, progress: Progress) -> tuple[Ints, Ints]:
+def _characters(counts: Counts, progress: Progress) -> tuple[AnyInts, AnyInts]:
     """How many characters each piece has, and how often each code point occurs."""
     lengths = np.zeros(len(counts), np.int64)
     frequencies = np.zeros(sys.maxunicode + 1, np.int64)
@@ -100,7 +99,13 @@ def _characters(counts: Counts, progress: Progress) -> tuple[Ints, Ints]:
 
 @lean_kernel
 def _scan(
-    data: Ints, offsets: Ints, counts: Ints, first: int, last: int, lengths: Ints, frequencies: Ints
+    data: AnyInts,
+    offsets: AnyInts,
+    counts: AnyInts,
+    first: int,
+    last: int,
+    lengths: AnyInts,
+    frequencies: AnyInts,
 ) -> None:
     for piece in range(first, last):
         at, length = offsets[piece], 0
@@ -112,13 +117,13 @@ def _scan(
         lengths[piece] = length
 
 
-def _commonest(codes: Ints, frequencies: Ints, required: str, limit: int) -> list[str]:
+def _commonest(codes: AnyInts, frequencies: AnyInts, required: str, limit: int) -> list[str]:
     """The alphabet in code point order. At the limit, the lower of two code points stays."""
     ranked = map(chr, codes[np.argsort(-frequencies, kind="stable")].tolist())
     chars = list(dict.fromkeys([*required, *ranked]))
     return sorted(chars[: max(limit, len(required))] if limit else chars)
 
 
-def _extra_bytes(dropped: Ints, frequencies: Ints) -> int:
+def _extra_bytes(dropped: AnyInts, frequencies: AnyInts) -> int:
     """How many more tokens the `dropped` code points take when they are spelled as bytes."""
     return sum((len(chr(code).encode()) - 1) * int(frequencies[code]) for code in dropped)

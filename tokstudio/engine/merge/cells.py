@@ -14,15 +14,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tokstudio.engine.encode.ragged import blocks
-from tokstudio.engine.utf8 import code_point_at
+from tokstudio.engine.arrays import AnyInts, Ints, blocks, code_point_at
 from tokstudio.errors import TokstudioError
 from tokstudio.jit import lean_kernel, prefetch
 from tokstudio.progress import Progress
 
 #: Kernels mix integers of every width. Unsigned indices spare Numba's test for negative ones.
 Int: TypeAlias = Any
-Ints = NDArray[Any]
 
 #: The cell between two pieces, and in place of a symbol that never merges.
 GAP = 0
@@ -38,24 +36,24 @@ _MOST_CELLS = 2**32 - 1
 class Sequences:
     """Pieces as runs of symbols: piece `i` is `symbols[offsets[i] : offsets[i + 1]]`."""
 
-    symbols: Ints
-    offsets: NDArray[np.int64]
+    symbols: AnyInts
+    offsets: Ints
     #: How many symbols each piece has: fewer than its offsets span if `utf8` is set.
-    lengths: NDArray[np.int64]
-    counts: NDArray[np.int64]
+    lengths: Ints
+    counts: Ints
     #: `ids[place, symbol]` is a symbol's token id, or -1 if it never merges. `place` is 1 after
     #: a piece's first symbol, plus 2 for its last.
-    ids: Ints
+    ids: AnyInts
     #: Whether `symbols` holds UTF-8, whose code points are the real symbols.
     utf8: bool = False
 
 
 class Cells(NamedTuple):
-    tokens: Ints
+    tokens: AnyInts
     #: For each block, how often its pieces occur.
-    weights: NDArray[np.int64]
+    weights: Ints
     #: For each token, how many cells it covers.
-    spans: NDArray[np.uint32]
+    widths: NDArray[np.uint32]
 
 
 def lay_out(
@@ -91,7 +89,7 @@ def lay_out(
 
 
 @lean_kernel
-def _place(order: Ints, lengths: Ints, counts: Ints, starts: Ints) -> int:
+def _place(order: AnyInts, lengths: AnyInts, counts: AnyInts, starts: AnyInts) -> int:
     """Give each piece its first cell, opening a new block wherever the count changes."""
     at, count = 1, 0
     for rank in range(len(order)):
@@ -107,13 +105,13 @@ def _place(order: Ints, lengths: Ints, counts: Ints, starts: Ints) -> int:
 
 @lean_kernel
 def _fill(
-    symbols: Ints,
+    symbols: AnyInts,
     utf8: bool,
-    offsets: Ints,
-    counts: Ints,
-    numbers: Ints,
-    chosen: Ints,
-    starts: Ints,
+    offsets: AnyInts,
+    counts: AnyInts,
+    numbers: AnyInts,
+    chosen: AnyInts,
+    starts: AnyInts,
     cells: Cells,
 ) -> None:
     for rank in range(len(chosen)):

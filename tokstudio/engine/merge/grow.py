@@ -9,11 +9,12 @@ from itertools import accumulate
 
 import numpy as np
 
-from tokstudio.engine.live import Live
+from tokstudio.engine.arrays import AnyInts, Ints
+from tokstudio.engine.counts import Counts
 from tokstudio.engine.merge.cells import Sequences
 from tokstudio.engine.merge.merger import Merger
-from tokstudio.engine.shortfall import STOPPED, shortfall
-from tokstudio.progress import Progress
+from tokstudio.engine.messages import STOPPED, Live, shortfall
+from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.vocabulary import Vocabulary
 
 STAGE = "Learning tokens"
@@ -152,3 +153,30 @@ def _round_sizes(size: int, last: int) -> Iterator[int]:
         step = 10 ** max(len(str(size)) - 2, 0)
         size = (size // step + 1) * step
     yield last
+
+
+def resume(
+    counts: Counts,
+    ids: AnyInts,
+    id_offsets: Ints,
+    base: Vocabulary,
+    size: int,
+    *,
+    prefix: str = "",
+    suffix: str = "",
+    min_frequency: int = 0,
+    max_length: int = 0,
+    allowed: Callable[[str], bool] | None = None,
+    progress: Progress = SILENT,
+) -> Vocabulary:
+    """`base` with new tokens and merges after its own, up to `size` entries in all.
+
+    `ids` and `id_offsets` are the pieces of `counts` as `base` encodes them, with -1 for a token
+    that must never merge, such as the unknown token. No new token spells an old one.
+    """
+    unchanged = np.tile(np.append(np.arange(len(base.tokens)), -1), (4, 1))
+    lengths = np.diff(id_offsets)
+    pieces = Sequences(ids, id_offsets, lengths, counts.counts, unchanged)
+    token_count = int(lengths @ counts.counts) + sum(counts.added.values())
+    rules = Rules(prefix, suffix, min_frequency, max_length, base.tokens, allowed)
+    return grow(Start(base, pieces, counts.text_bytes, token_count), size, rules, progress)

@@ -5,18 +5,18 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tokstudio.engine.merge.cells import BLOCK_BITS, TASK_SIZE, Cells, Int, Ints
-from tokstudio.engine.merge.census import DISCARD
+from tokstudio.engine.arrays import AnyInts, Flags
+from tokstudio.engine.merge.cells import BLOCK_BITS, TASK_SIZE, Cells, Int
 from tokstudio.engine.merge.pairs import (
     COUNT,
+    DISCARD,
     KEY,
     LENGTH,
     RIGHT_BITS,
     START,
+    PairTable,
     Rows,
-    Table,
     find,
     home,
     push,
@@ -42,34 +42,34 @@ class Tokens(NamedTuple):
     """By token number."""
 
     #: In characters. A gap counts as longer than any limit, so that it never merges.
-    lengths: Ints
+    lengths: AnyInts
     #: Whether a merge with this token needs a verdict.
-    watched: NDArray[np.bool_]
+    watched: Flags
     #: The key of the pair that made the token, and how many tokens that saved in the corpus.
     origins: Rows
 
 
-class Scratch(NamedTuple):
+class Findings(NamedTuple):
     """What one merge finds. All but `places` have a half for each side of the new token."""
 
-    places: Ints
+    places: AnyInts
     #: The token beside each place.
-    neighbours: Ints
+    neighbours: AnyInts
     #: The distinct neighbours.
-    seen: Ints
+    seen: AnyInts
     #: By neighbour: its weight and its number of places. All zero between merges.
-    tallies: Ints
+    tallies: AnyInts
 
 
 @lean_kernel
 def run(
     cells: Cells,
     tokens: Tokens,
-    table: Table,
+    table: PairTable,
     heap: Rows,
-    pool: Ints,
-    scratch: Scratch,
-    state: Ints,
+    pool: AnyInts,
+    findings: Findings,
+    state: AnyInts,
 ) -> int:
     """Merge the commonest pair, again and again, for a few milliseconds at most."""
     work = 0
@@ -96,10 +96,10 @@ def run(
         if 2 * min(length, new) > state[ROOM]:
             return FULL
         state[NEWEST] = new
-        cells.spans[new] = cells.spans[left] + cells.spans[right]
+        cells.widths[new] = cells.widths[left] + cells.widths[right]
         tokens.lengths[new] = tokens.lengths[left] + tokens.lengths[right]
         tokens.watched[new] = watched
-        found, saved, lefts, rights = _join(cells, pool, start, length, left, right, new, scratch)
+        found, saved, lefts, rights = _join(cells, pool, start, length, left, right, new, findings)
         tokens.origins[new, KEY], tokens.origins[new, COUNT] = key, saved
         work += length
 
@@ -109,10 +109,10 @@ def run(
         for side in range(_RIGHT, _LEFT - 1, -1):
             old, distinct = (right, rights) if side else (left, lefts)
             free = _recount(
-                tokens, table, heap, scratch, state, side, old, distinct, free, start + length
+                tokens, table, heap, findings, state, side, old, distinct, free, start + length
             )
-            step = np.int64(cells.spans[old])
-            _relist(pool, scratch, side, found, distinct, step if side else -step)
+            step = np.int64(cells.widths[old])
+            _relist(pool, findings, side, found, distinct, step if side else -step)
         table.rows[slot, COUNT] = 0
     return PAUSED
 
@@ -120,20 +120,20 @@ def run(
 @inlined
 def _join(
     cells: Cells,
-    pool: Ints,
+    pool: AnyInts,
     start: int,
     length: int,
     left: int,
     right: int,
     new: int,
-    scratch: Scratch,
+    findings: Findings,
 ) -> tuple[Int, Int, Int, Int]:
     """Write the new token wherever the pair still stands, and tally its neighbours.
 
     Returns the number of places, their weight, and the distinct neighbours on each side.
     """
     tokens, one = cells.tokens, np.uint64(1)
-    before, after = np.uint64(cells.spans[left]), np.uint64(cells.spans[right])
+    before, after = np.uint64(cells.widths[left]), np.uint64(cells.widths[right])
     found = saved = lefts = rights = np.int64(0)
     for batch in range(start, start + length, _BATCH):
         standing, first = _sift(tokens, pool, batch, start + length, left, right), found
@@ -143,23 +143,23 @@ def _join(
             if left == right and tokens[at - one] != left:  # In `aaa` one merge spoils the next.
                 continue
             place = np.uint64(found)
-            scratch.places[place] = at
-            scratch.neighbours[_LEFT, place] = tokens[at - before - one]
-            scratch.neighbours[_RIGHT, place] = tokens[at + after]
+            findings.places[place] = at
+            findings.neighbours[_LEFT, place] = tokens[at - before - one]
+            findings.neighbours[_RIGHT, place] = tokens[at + after]
             tokens[at - before] = tokens[at] = tokens[at + after - one] = new
             prefetch(cells.weights, at >> np.uint64(BLOCK_BITS))
             found += 1
         for i in range(first, found):
             place = np.uint64(i)
-            weight = cells.weights[np.uint64(scratch.places[place] >> BLOCK_BITS)]
-            lefts = _tally(scratch, _LEFT, scratch.neighbours[_LEFT, place], weight, lefts)
-            rights = _tally(scratch, _RIGHT, scratch.neighbours[_RIGHT, place], weight, rights)
+            weight = cells.weights[np.uint64(findings.places[place] >> BLOCK_BITS)]
+            lefts = _tally(findings, _LEFT, findings.neighbours[_LEFT, place], weight, lefts)
+            rights = _tally(findings, _RIGHT, findings.neighbours[_RIGHT, place], weight, rights)
             saved += weight
     return found, saved, lefts, rights
 
 
 @inlined
-def _sift(tokens: Ints, pool: Ints, batch: int, end: int, left: int, right: int) -> np.uint64:
+def _sift(tokens: AnyInts, pool: AnyInts, batch: int, end: int, left: int, right: int) -> np.uint64:
     """A bit for each position of a batch that other merges have not spoilt.
 
     The loop has no branch, so the processor waits for many cells at once.
@@ -174,12 +174,12 @@ def _sift(tokens: Ints, pool: Ints, batch: int, end: int, left: int, right: int)
 
 
 @inlined
-def _tally(scratch: Scratch, side: int, token: int, weight: int, distinct: Int) -> Int:
+def _tally(findings: Findings, side: int, token: int, weight: int, distinct: Int) -> Int:
     """Count one neighbour. Returns the number of distinct ones so far."""
-    earlier = scratch.tallies[side, token, _PLACES]
-    scratch.tallies[side, token, _PLACES] = earlier + 1
-    scratch.tallies[side, token, _WEIGHT] += weight
-    scratch.seen[side, np.uint64(distinct)] = token
+    earlier = findings.tallies[side, token, _PLACES]
+    findings.tallies[side, token, _PLACES] = earlier + 1
+    findings.tallies[side, token, _WEIGHT] += weight
+    findings.seen[side, np.uint64(distinct)] = token
     return distinct + (earlier == 0)
 
 
@@ -191,10 +191,10 @@ def _key(side: int, token: Int, neighbour: Int) -> Int:
 @inlined
 def _recount(
     tokens: Tokens,
-    table: Table,
+    table: PairTable,
     heap: Rows,
-    scratch: Scratch,
-    state: Ints,
+    findings: Findings,
+    state: AnyInts,
     side: int,
     old: int,
     distinct: int,
@@ -205,7 +205,7 @@ def _recount(
 
     Each neighbour's number of places becomes the start of its list. Returns `free`, moved on.
     """
-    new, seen, tallies = state[NEWEST], scratch.seen, scratch.tallies
+    new, seen, tallies = state[NEWEST], findings.seen, findings.tallies
     for i in range(distinct):
         prefetch(table.rows, 4 * home(table, _key(side, old, np.int64(seen[side, i]))))
     for i in range(distinct):
@@ -231,14 +231,16 @@ def _recount(
 
 
 @inlined
-def _relist(pool: Ints, scratch: Scratch, side: int, found: int, distinct: int, step: Int) -> None:
+def _relist(
+    pool: AnyInts, findings: Findings, side: int, found: int, distinct: int, step: Int
+) -> None:
     """List the positions of the new pairs on one side, and clear that side's tallies."""
-    tallies = scratch.tallies
+    tallies = findings.tallies
     for i in range(found):
-        token = scratch.neighbours[side, i]
+        token = findings.neighbours[side, i]
         cursor = tallies[side, token, _PLACES]
-        pool[np.uint64(cursor)] = scratch.places[i] + step
+        pool[np.uint64(cursor)] = findings.places[i] + step
         tallies[side, token, _PLACES] = cursor + (cursor != DISCARD)
     for i in range(distinct):
-        token = scratch.seen[side, i]
+        token = findings.seen[side, i]
         tallies[side, token, _WEIGHT] = tallies[side, token, _PLACES] = 0

@@ -7,32 +7,30 @@ costs time and nothing else: when no candidate is left, all pairs are counted af
 
 from __future__ import annotations
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tokstudio.engine.arrays import AnyInts, Flags
 from tokstudio.engine.merge import loop
-from tokstudio.engine.merge.cells import GAP, Ints, Sequences, lay_out
-from tokstudio.engine.merge.census import Census
+from tokstudio.engine.merge.cells import GAP, Sequences, lay_out
 from tokstudio.engine.merge.pairs import (
     COUNT,
     KEY,
     LENGTH,
     RIGHT_BITS,
+    PairCounts,
     Rows,
     enqueue,
     rows_of,
     table_of,
 )
+from tokstudio.jit import THREADS
 from tokstudio.progress import Progress
 
 CANDIDATES_PER_MERGE = 2
-#: So few cost little to follow, and spare a small vocabulary a second census.
+#: So few cost little to follow, and spare a small vocabulary a second count.
 LEAST_CANDIDATES = 1 << 15
-#: Each thread of a census has a table of its own, and memory bounds it before more threads help.
-_THREADS = min(os.cpu_count() or 1, 8)
 _NO_LIMIT = 2**60
 
 
@@ -42,8 +40,8 @@ class Merger:
     def __init__(
         self,
         pieces: Sequences,
-        lengths: Ints,
-        watched: NDArray[np.bool_],
+        lengths: AnyInts,
+        watched: Flags,
         *,
         size: int,
         min_frequency: int,
@@ -55,7 +53,7 @@ class Merger:
         size = min(size, known + len(pieces.symbols))
         self._progress, self._least = progress, max(min_frequency, 1)
         self._refused: list[int] = []
-        with ThreadPoolExecutor(_THREADS) as workers:
+        with ThreadPoolExecutor(THREADS) as workers:
             self._cells, self._ranges = lay_out(pieces, size, workers, progress)
         self._tokens = loop.Tokens(
             np.pad(lengths.astype(np.int64), (1, size - known)),
@@ -70,12 +68,12 @@ class Merger:
         #: The ids of the pair that waits for `answer`, if one does.
         self.question: tuple[int, int] | None = None
         self.finished = False
-        self._take_census()
+        self._count_pairs()
 
     def advance(self) -> None:
         state = self._state
         stop = loop.run(
-            self._cells, self._tokens, self._table, self._heap, self._pool, self._scratch, state
+            self._cells, self._tokens, self._table, self._heap, self._pool, self._findings, state
         )
         if stop == loop.ASKING:
             key = int(self._heap[0, KEY])
@@ -84,7 +82,7 @@ class Merger:
             rows = rows_of(self._table)
             self._follow(rows[self._raise_floor(rows[:, COUNT])])
         elif stop == loop.EMPTY and state[loop.FLOOR] > self._least:
-            self._take_census()
+            self._count_pairs()
         else:
             self.finished = stop == loop.EMPTY or state[loop.NEWEST] == state[loop.LAST]
 
@@ -102,38 +100,38 @@ class Merger:
         lefts, rights = np.divmod(rows[:, KEY] - (1 << 32 | 1), 1 << 32)
         return lefts.tolist(), rights.tolist(), rows[:, COUNT].tolist()
 
-    def _take_census(self) -> None:
+    def _count_pairs(self) -> None:
         ranges, lengths = self._ranges, self._tokens.lengths
         shares = [
-            ranges[len(ranges) * i // _THREADS : len(ranges) * (i + 1) // _THREADS]
-            for i in range(_THREADS)
+            ranges[len(ranges) * i // THREADS : len(ranges) * (i + 1) // THREADS]
+            for i in range(THREADS)
         ]
-        with ThreadPoolExecutor(_THREADS) as workers:
-            census = Census(self._cells, shares, workers, self._progress)
-            keys = census.keys
+        with ThreadPoolExecutor(THREADS) as workers:
+            counted = PairCounts(self._cells, shares, workers, self._progress)
+            keys = counted.keys
             fits = lengths[keys >> 32] + lengths[keys & RIGHT_BITS] <= self._state[loop.LONGEST]
-            counts = census.counts * (fits & ~np.isin(keys, self._refused))
+            counts = counted.counts * (fits & ~np.isin(keys, self._refused))
             self._state[loop.FLOOR] = self._least
-            rows = census.list_positions(self._raise_floor(counts), self._pool)
+            rows = counted.list_positions(self._raise_floor(counts), self._pool)
         self._state[loop.POOL_END] = 1 + rows[:, LENGTH].sum()
         self._follow(rows)
         # No later pair has more positions than the pair that its younger token came from.
         most, numbers = rows[:, LENGTH].max(initial=0) + 1, len(lengths) + 1
-        self._scratch = loop.Scratch(
+        self._findings = loop.Findings(
             np.empty(most, np.uint32),
             np.empty((2, most), self._cells.tokens.dtype),
             np.empty((2, numbers), self._cells.tokens.dtype),
             np.zeros((2, numbers, 2), np.int64),
         )
 
-    def _raise_floor(self, counts: Ints) -> NDArray[np.bool_]:
+    def _raise_floor(self, counts: AnyInts) -> Flags:
         """Set the floor from the counts of all pairs above it. Returns which are to be kept."""
         state = self._state
         merges = state[loop.LAST] - state[loop.NEWEST]
         wanted = max(CANDIDATES_PER_MERGE * merges, LEAST_CANDIDATES)
         if len(counts) > wanted:
             state[loop.FLOOR] = max(state[loop.FLOOR], np.partition(counts, -wanted)[-wanted])
-        kept: NDArray[np.bool_] = counts >= state[loop.FLOOR]
+        kept: Flags = counts >= state[loop.FLOOR]
         return kept
 
     def _follow(self, rows: Rows) -> None:

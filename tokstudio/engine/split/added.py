@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tokstudio.engine.arrays import Bytes, Ints
 from tokstudio.engine.split import charsets
 from tokstudio.engine.split.alphabet import Alphabet, Symbols, memberships
-from tokstudio.engine.split.text import Bytes, Indices, Scratch, Stage, Text
+from tokstudio.engine.split.text import Buffers, CutText, Operation
 from tokstudio.jit import equal_bits, inlined, lean_kernel, trailing_zeros
 from tokstudio.recipe.steps import Spec
 
@@ -20,10 +20,10 @@ _U = np.uint64
 
 #: For each node of the tokens' trie, in breadth-first order: the byte that leads to it, its first
 #: child (its children end where the next node's start), and the token that ends there or -1.
-_Trie = tuple[Bytes, Indices, Indices]
+_Trie = tuple[Bytes, Ints, Ints]
 
 
-class AddedTokens(Stage):
+class AddedTokens(Operation):
     """`tokens` maps the text to look for to the token's entry in tokenizer.json."""
 
     def __init__(self, tokens: Mapping[str, Spec]) -> None:
@@ -38,21 +38,21 @@ class AddedTokens(Stage):
         )
         self._alphabet = Alphabet(_describe, _CONTINUATION)
 
-    def __call__(self, text: Text, scratch: Scratch) -> Text:
-        found = scratch.array("added", 4 * text.size, np.int64)
+    def __call__(self, text: CutText, buffers: Buffers) -> CutText:
+        found = buffers.array("added", 4 * text.size, np.int64)
         count = _find(text.data, text.starts, text.ends, self._trie, found)
         if not count:
             return text
         matches = found[: 4 * count].reshape(count, 4)
         fussy = self._options[matches[:, 3]].any()
-        kinds = self._alphabet.symbols(text, scratch) if fussy else np.empty(0, np.uint16)
+        kinds = self._alphabet.symbols(text, buffers) if fussy else np.empty(0, np.uint16)
         starts, ends = np.empty((2, len(text.starts) + count), np.int64)
-        spans = _cut_out(text.starts, text.ends, matches, self._options, kinds, starts, ends)
+        pieces = _cut_out(text.starts, text.ends, matches, self._options, kinds, starts, ends)
         _, places, _, tokens = matches[matches[:, 3] >= 0].T
         order = np.searchsorted(text.anchors, places, side="right")
         anchors = np.insert(text.anchors, order, places)
         labels = np.insert(text.labels, order, self._ids[tokens])
-        return Text(text.data, starts[:spans], ends[:spans], anchors, labels, text.source)
+        return CutText(text.data, starts[:pieces], ends[:pieces], anchors, labels, text.source)
 
 
 def _describe(chars: str) -> list[int]:
@@ -71,10 +71,10 @@ def _trie(tokens: list[bytes]) -> _Trie:
 
 
 @lean_kernel
-def _find(data: Bytes, starts: Indices, ends: Indices, trie: _Trie, found: Indices) -> int:
-    """Lists the leftmost longest matches, each as span, start, end and token, and counts them."""
+def _find(data: Bytes, starts: Ints, ends: Ints, trie: _Trie, found: Ints) -> int:
+    """Lists the leftmost longest matches, each as piece, start, end and token, and counts them."""
     labels, children, _ = trie
-    count = span = free = 0
+    count = piece = free = 0
     size = ends[-1]
     for base in range(0, size, 64):
         candidates = _U(0)
@@ -83,14 +83,14 @@ def _find(data: Bytes, starts: Indices, ends: Indices, trie: _Trie, found: Indic
         while candidates:
             start = base + int(np.int64(trailing_zeros(candidates)))
             candidates &= candidates - _U(1)
-            # Most candidates fail at once, and then their span need not be looked for.
+            # Most candidates fail at once, and then their piece need not be looked for.
             if start < free or _longest(data, start, size, trie)[1] < 0:
                 continue
-            while ends[span] <= start:
-                span += 1
-            end, token = _longest(data, start, ends[span], trie)
-            if token >= 0 and start >= starts[span]:
-                found[4 * count], found[4 * count + 1] = span, start
+            while ends[piece] <= start:
+                piece += 1
+            end, token = _longest(data, start, ends[piece], trie)
+            if token >= 0 and start >= starts[piece]:
+                found[4 * count], found[4 * count + 1] = piece, start
                 found[4 * count + 2], found[4 * count + 3] = end, token
                 count, free = count + 1, end
     return count
@@ -114,20 +114,20 @@ def _longest(data: Bytes, start: int, limit: int, trie: _Trie) -> tuple[int, int
 
 @lean_kernel
 def _cut_out(
-    starts: Indices,
-    ends: Indices,
-    matches: Indices,
-    options: NDArray[np.uint8],
+    starts: Ints,
+    ends: Ints,
+    matches: Ints,
+    options: Bytes,
     kinds: Symbols,
-    new_starts: Indices,
-    new_ends: Indices,
+    new_starts: Ints,
+    new_ends: Ints,
 ) -> int:
-    """Lists and counts the spans around the matches. A match that does not count gets token -1."""
+    """Lists and counts the pieces around the matches. A match that does not count gets token -1."""
     count = match = 0
-    for span in range(len(starts)):
-        first, last = starts[span], ends[span]
+    for piece in range(len(starts)):
+        first, last = starts[piece], ends[piece]
         free = first
-        while match < len(matches) and matches[match, 0] == span:
+        while match < len(matches) and matches[match, 0] == piece:
             start, end = matches[match, 1], matches[match, 2]
             option = options[matches[match, 3]]
             match += 1

@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from tokstudio.engine.arrays import Bytes, Flags
 from tokstudio.engine.split.charsets import CharSet
-from tokstudio.engine.split.text import PADDING, Bytes, Scratch, Text
+from tokstudio.engine.split.text import PADDING, Buffers, CutText
 from tokstudio.jit import at_least_bits, lean_kernel, load_word, trailing_zeros
 
 Symbols = NDArray[np.uint16]
@@ -33,9 +34,9 @@ class Alphabet:
         self._learn(list(range(0x80 // _PAGE)))
         self._of_byte[:0x80] = self._of_code[:0x80]
 
-    def symbols(self, text: Text, scratch: Scratch, spare: int = PADDING) -> Symbols:
+    def symbols(self, text: CutText, buffers: Buffers, spare: int = PADDING) -> Symbols:
         """For each byte its character's symbol, or `continuation` if it is not the first byte."""
-        symbols = scratch.array("symbols", text.size + spare, np.uint16)
+        symbols = buffers.array("symbols", text.size + spare, np.uint16)
         missing = np.zeros(_CODE_POINTS // _PAGE, np.bool_)
         while not _look_up(text.data, text.size, self._of_byte, self._of_code, symbols, missing):
             self._learn(np.flatnonzero(missing).tolist())
@@ -69,7 +70,7 @@ def _look_up(
     of_byte: Symbols,
     of_code: Symbols,
     symbols: Symbols,
-    missing: NDArray[np.bool_],
+    missing: Flags,
 ) -> bool:
     """False if some characters have no symbol yet; their pages are then set in `missing`."""
     complete = True

@@ -35,7 +35,7 @@ from tokstudio.engine.split.patterns import Inexpressible, Pattern
 
 State = TypeVar("State", bound=Hashable)
 
-#: A symbol is twice a byte's class, plus one if a span starts there. These classes come first.
+#: A symbol is twice a byte's class, plus one if a piece starts there. These classes come first.
 UNKNOWN, CONTINUATION, GAP = range(3)
 FIRST_CLASS = 3
 
@@ -64,7 +64,7 @@ class _Future(NamedTuple):
     live: int = 0
     #: The sets that the character is in, of those that a lookbehind asks about.
     sets: int = 0
-    starts_span: bool = False
+    starts_piece: bool = False
     kind: int = GAP
 
 
@@ -72,7 +72,7 @@ class _Past(NamedTuple):
     """The forward state after a byte."""
 
     mark: int = NO_CUT
-    #: The CHAR node that took the character, or UNMATCHED, or OUTSIDE of any span.
+    #: The CHAR node that took the character, or UNMATCHED, or OUTSIDE of any piece.
     node: int = OUTSIDE
     sets: int = 0
 
@@ -133,7 +133,7 @@ class Automaton:
 
     def _earlier(self, later: _Future, classes: Sequence[int]) -> list[_Future]:
         """The backward state at the byte before, for each symbol that it may have."""
-        live = 0 if later.starts_span else later.live
+        live = 0 if later.starts_piece else later.live
         row = [_Future()] * (2 * FIRST_CLASS)
         row[2 * CONTINUATION] = _Future(live, kind=CONTINUATION)
         chars = [(at, node) for at, node in enumerate(self._nodes) if node.kind == CHAR]
@@ -152,7 +152,7 @@ class Automaton:
             return _Past(NO_CUT, past.node, past.sets)
         if future.kind == GAP:
             return _Past(NO_CUT if past.node == OUTSIDE else CUT_AND_DROP)
-        last, behind = (OUTSIDE, 0) if future.starts_span else (past.node, past.sets)
+        last, behind = (OUTSIDE, 0) if future.starts_piece else (past.node, past.sets)
         if last >= 0 and (node := self._way(self._nodes[last].then, future.live, behind)) >= 0:
             return _Past(NO_CUT, node, future.sets)
         node = self._way(self._entry, future.live, behind)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tokstudio.engine.arrays import Bytes, Flags, Ints
 from tokstudio.engine.split.alphabet import Alphabet, Symbols, memberships
 from tokstudio.engine.split.graph import (
     AHEAD,
@@ -24,7 +24,7 @@ from tokstudio.engine.split.graph import (
     mark,
 )
 from tokstudio.engine.split.patterns import Inexpressible, Pattern
-from tokstudio.engine.split.text import Bytes, Indices, Scratch, Stage, Text
+from tokstudio.engine.split.text import Buffers, CutText, Operation
 from tokstudio.jit import inlined, lean_kernel
 
 _MOST_NODES = 100_000
@@ -36,12 +36,12 @@ _REGISTERS, _STEPS = 20, 0
 _U = np.uint64
 
 #: The nodes, the first of them, and for each symbol whether it is in each set.
-_Program = tuple[Indices, int, NDArray[np.bool_]]
+_Program = tuple[Ints, int, Flags]
 #: The text, its symbols, the stack and the registers.
-_Memory = tuple[Bytes, Symbols, Indices, Indices]
+_Memory = tuple[Bytes, Symbols, Ints, Ints]
 
 
-class Backtracker(Stage):
+class Backtracker(Operation):
     """Does what the library's Split does, in the way it does. May raise `Inexpressible`."""
 
     def __init__(self, pattern: Pattern, behavior: str, invert: bool) -> None:
@@ -52,19 +52,19 @@ class Backtracker(Stage):
         self._classes: dict[int, int] = {}
         self._alphabet = Alphabet(self._describe, _CONTINUATION)
 
-    def __call__(self, text: Text, scratch: Scratch) -> Text:
-        symbols = self._alphabet.symbols(text, scratch)
+    def __call__(self, text: CutText, buffers: Buffers) -> CutText:
+        symbols = self._alphabet.symbols(text, buffers)
         room = text.size + _MOST_NODES
-        stack = scratch.array("stack", 3 * room, np.int64)
+        stack = buffers.array("stack", 3 * room, np.int64)
         registers = np.full(_REGISTERS, -1, np.int64)
         registers[_STEPS] = _STEPS_PER_BYTE * room
-        starts, ends = scratch.spans(self, text.size)
+        starts, ends = buffers.bounds(self, text.size)
         program = (self._nodes, self._graph.entry, self._members)
         memory = (text.data, symbols, stack, registers)
         count = _cut(program, memory, self._marks, text.starts, text.ends, starts, ends)
         if count < 0:
             raise Inexpressible("too much backtracking")
-        return text.with_spans(starts[:count], ends[:count])
+        return text.with_pieces(starts[:count], ends[:count])
 
     def _describe(self, chars: str) -> list[int]:
         classes, sets = self._classes, self._graph.sets
@@ -83,19 +83,19 @@ class Backtracker(Stage):
 def _cut(
     program: _Program,
     memory: _Memory,
-    marks: Indices,
-    starts: Indices,
-    ends: Indices,
-    new_starts: Indices,
-    new_ends: Indices,
+    marks: Ints,
+    starts: Ints,
+    ends: Ints,
+    new_starts: Ints,
+    new_ends: Ints,
 ) -> int:
     """Lists and counts the pieces, or returns -1 if the steps or the stack run out."""
     _, symbols, _, registers = memory
     count = 0
-    for span in range(len(starts)):
-        at, end, last, kept = starts[span], ends[span], 0, False
+    for piece in range(len(starts)):
+        at, end, last, kept = starts[piece], ends[piece], 0, False
         while at < end:
-            stop = _match(program, memory, starts[span], end, at)
+            stop = _match(program, memory, starts[piece], end, at)
             if registers[_STEPS] < 0:
                 return -1
             action = marks[last, (stop >= at) + (stop > at)]

@@ -61,7 +61,7 @@ def _between_letters(cutter: pre_tokenizers.PreTokenizer, cut_off: bool, kept: b
 
     def members(chars: str) -> set[str]:
         pieces = cutter.pre_tokenize_str(f"x{'x'.join(chars)}x")
-        starts, ends = map(set, zip(*(span for _, span in pieces), strict=True))
+        starts, ends = map(set, zip(*(place for _, place in pieces), strict=True))
         return {
             char
             for at, char in zip(range(1, 2 * len(chars), 2), chars, strict=True)

@@ -8,27 +8,26 @@ import numpy as np
 from tokenizers import Tokenizer, pre_tokenizers
 
 from tokstudio.corpus.batch import Batch
-from tokstudio.engine.encode.ragged import gather, offsets_of
+from tokstudio.engine.arrays import Bytes, Ints, gather, offsets_of
 from tokstudio.engine.split.alphabet import Alphabet, Symbols
-from tokstudio.engine.split.memo import Memo
 from tokstudio.engine.split.patterns import Inexpressible
-from tokstudio.engine.split.text import Bytes, Indices, Scratch, Stage, Text
+from tokstudio.engine.split.text import Buffers, CutText, Memo, Operation
 from tokstudio.jit import lean_kernel
 
 _ANY_SCRIPT = 1
 
 
-class FixedLength(Stage):
+class FixedLength(Operation):
     def __init__(self, length: int) -> None:
         self._length = length
 
-    def __call__(self, text: Text, scratch: Scratch) -> Text:
-        starts, ends = scratch.spans(self, text.size)
+    def __call__(self, text: CutText, buffers: Buffers) -> CutText:
+        starts, ends = buffers.bounds(self, text.size)
         count = _cut_every(self._length, text.data, text.starts, text.ends, starts, ends)
-        return text.with_spans(starts[:count], ends[:count])
+        return text.with_pieces(starts[:count], ends[:count])
 
 
-class UnicodeScripts(Stage):
+class UnicodeScripts(Operation):
     """Numbers the scripts by asking the library which characters it keeps together."""
 
     def __init__(self) -> None:
@@ -36,11 +35,11 @@ class UnicodeScripts(Stage):
         self._examples: list[str] = []
         self._alphabet = Alphabet(self._describe, _ANY_SCRIPT)
 
-    def __call__(self, text: Text, scratch: Scratch) -> Text:
-        starts, ends = scratch.spans(self, text.size)
-        scripts = self._alphabet.symbols(text, scratch)
+    def __call__(self, text: CutText, buffers: Buffers) -> CutText:
+        starts, ends = buffers.bounds(self, text.size)
+        scripts = self._alphabet.symbols(text, buffers)
         count = _cut_at_scripts(scripts, text.starts, text.ends, starts, ends)
-        return text.with_spans(starts[:count], ends[:count])
+        return text.with_pieces(starts[:count], ends[:count])
 
     def _describe(self, chars: str) -> list[int]:
         script_of: dict[str, int] = {}
@@ -57,21 +56,21 @@ class UnicodeScripts(Stage):
         return _ANY_SCRIPT + 1 + self._examples.index(example)
 
 
-class LibraryCut(Stage):
-    """Has `tokenizer` cut each distinct span. Its batch call runs on all cores."""
+class LibraryCut(Operation):
+    """Has `tokenizer` cut each distinct piece. Its batch call runs on all cores."""
 
     compiled = False
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
 
-    def __call__(self, text: Text, scratch: Scratch) -> Text:
-        answers, numbers = scratch.keep((self, "memo"), lambda: Memo(self._ask)).look_up(text)
+    def __call__(self, text: CutText, buffers: Buffers) -> CutText:
+        answers, numbers = buffers.keep((self, "memo"), lambda: Memo(self._ask)).look_up(text)
         firsts = answers.offsets[numbers] // 4
         sizes = answers.offsets[numbers + 1] // 4 - firsts
         found = gather(answers.data.view(np.int32), firsts, sizes)
         bases = np.repeat(text.starts, sizes // 2)
-        return text.with_spans(bases + found[0::2], bases + found[1::2])
+        return text.with_pieces(bases + found[0::2], bases + found[1::2])
 
     def _ask(self, texts: Batch) -> Batch:
         """For each text the start and end of every piece, in bytes, as 32-bit numbers."""
@@ -85,33 +84,33 @@ class LibraryCut(Stage):
         return Batch(in_bytes.astype(np.int32).view(np.uint8), offsets_of(8 * counts))
 
 
-class WithFallback(Stage):
-    """A stage, and a slower one that takes over for good if some text is too much for it."""
+class WithFallback(Operation):
+    """An operation, and a slower one that takes over for good if some text is too much for it."""
 
-    def __init__(self, stage: Stage, fallback: Stage) -> None:
-        self._stage, self._fallback = stage, fallback
-        self.respells = stage.respells
+    def __init__(self, operation: Operation, fallback: Operation) -> None:
+        self._operation, self._fallback = operation, fallback
+        self.respells = operation.respells
 
-    def __call__(self, text: Text, scratch: Scratch) -> Text:
+    def __call__(self, text: CutText, buffers: Buffers) -> CutText:
         try:
-            return self._stage(text, scratch)
+            return self._operation(text, buffers)
         except Inexpressible:
-            self._stage = self._fallback
-            return self._fallback(text, scratch)
+            self._operation = self._fallback
+            return self._fallback(text, buffers)
         finally:
-            self.compiled = self._stage.compiled
+            self.compiled = self._operation.compiled
 
 
 @lean_kernel
 def _cut_every(
-    length: int, data: Bytes, starts: Indices, ends: Indices, cuts: Indices, new_ends: Indices
+    length: int, data: Bytes, starts: Ints, ends: Ints, cuts: Ints, new_ends: Ints
 ) -> int:
     count = 0
-    for span in range(len(starts)):
-        at = starts[span]
-        while at < ends[span]:
+    for piece in range(len(starts)):
+        at = starts[piece]
+        while at < ends[piece]:
             cuts[count], left = at, length
-            while at < ends[span] and (left or data[at] & 0xC0 == 0x80):
+            while at < ends[piece] and (left or data[at] & 0xC0 == 0x80):
                 left -= data[at] & 0xC0 != 0x80
                 at += 1
             new_ends[count] = at
@@ -120,17 +119,15 @@ def _cut_every(
 
 
 @lean_kernel
-def _cut_at_scripts(
-    scripts: Symbols, starts: Indices, ends: Indices, cuts: Indices, new_ends: Indices
-) -> int:
-    """As in the library, whatever comes before a span's first script is dropped."""
+def _cut_at_scripts(scripts: Symbols, starts: Ints, ends: Ints, cuts: Ints, new_ends: Ints) -> int:
+    """As in the library, whatever comes before a piece's first script is dropped."""
     count = 0
-    for span in range(len(starts)):
+    for piece in range(len(starts)):
         current = _ANY_SCRIPT
-        for at in range(starts[span], ends[span]):
+        for at in range(starts[piece], ends[piece]):
             if scripts[at] != current and scripts[at] != _ANY_SCRIPT:
                 if current != _ANY_SCRIPT:
                     new_ends[count - 1] = at
-                cuts[count], new_ends[count] = at, ends[span]
+                cuts[count], new_ends[count] = at, ends[piece]
                 count, current = count + 1, scripts[at]
     return count

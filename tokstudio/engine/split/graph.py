@@ -11,7 +11,7 @@ from tokstudio.engine.split.patterns import Inexpressible, Pattern
 
 CHAR, CHOICE, AHEAD, BEHIND, BACK, ATOMIC, SAVE, REFERENCE = range(8)
 #: These stand where a node would: at the end of a match, where no way leads on, after a character
-#: that no match took, and outside any span.
+#: that no match took, and outside any piece.
 MATCH, FAIL, UNMATCHED, OUTSIDE = -1, -2, -3, -4
 NO_CUT, CUT, CUT_AND_DROP = range(3)
 

@@ -1,4 +1,4 @@
-"""Turns the steps of a tokenizer.json into stages."""
+"""Text to pieces: turns the steps of a tokenizer.json into operations, and runs them."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
 from tokenizers import Tokenizer
 from tokenizers.normalizers import Normalizer
 
+from tokstudio.corpus.batch import Batch
 from tokstudio.engine.split import charsets, cutters
 from tokstudio.engine.split.added import AddedTokens
 from tokstudio.engine.split.backtracking import Backtracker
@@ -28,15 +30,27 @@ from tokstudio.engine.split.patterns import (
     literal,
     parse,
 )
-from tokstudio.engine.split.prefixes import Beginnings, FirstBeginnings
-from tokstudio.engine.split.rewriting import MarkSpaces, Respell, Substitute
+from tokstudio.engine.split.rewriting import (
+    Beginnings,
+    FirstBeginnings,
+    MarkSpaces,
+    Respell,
+    Substitute,
+)
 from tokstudio.engine.split.scanner import Scanner
-from tokstudio.engine.split.text import Stage
+from tokstudio.engine.split.text import (
+    PADDING,
+    SEGMENT,
+    Buffers,
+    CutText,
+    Operation,
+    nonempty_pieces,
+)
 from tokstudio.recipe.byte_alphabet import from_byte_chars
-from tokstudio.recipe.pipeline import LibraryError
+from tokstudio.recipe.pipeline import LibraryError, library_errors
 from tokstudio.recipe.steps import Spec, flatten
 
-_Matcher = Callable[[Pattern, str, bool], Stage]
+_Matcher = Callable[[Pattern, str, bool], Operation]
 
 REMEDY = "Check the normalizer and the pre-tokenizer, and above all their patterns."
 
@@ -51,7 +65,7 @@ _TOKEN_OPTIONS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 
 @dataclass(frozen=True)
 class Pipeline:
-    stages: tuple[Stage, ...]
+    operations: tuple[Operation, ...]
     #: True if the pieces are raw bytes, which the model sees in the byte-level alphabet.
     byte_level: bool
 
@@ -69,7 +83,7 @@ def essentials(spec: Spec) -> Spec:
 
 
 def compile_pipeline(spec: Spec) -> Pipeline:
-    """Pipelines are kept, with what their stages have found out about characters."""
+    """Pipelines are kept, with what their operations have found out about characters."""
     return _compile(json.dumps(essentials(spec), sort_keys=True))
 
 
@@ -81,22 +95,22 @@ def _compile(description: str) -> Pipeline:
     # Read back from the library, old files' steps have today's fields and all their defaults.
     spec = json.loads(library.to_str())
     normalizers, steps = flatten(spec["normalizer"]), flatten(spec["pre_tokenizer"])
-    stages = [
+    operations = [
         *_added(tokens, None),
-        *_normalizer_stages(normalizers),
+        *_normalizer_operations(normalizers),
         *_added(tokens, library.normalizer or _normalizer([])),
     ]
     for index, step in enumerate(steps):
         if step["type"] == "Metaspace":
-            stages += _metaspace(step, tokens, normalizers, steps[:index])
+            operations += _metaspace(step, tokens, normalizers, steps[:index])
         elif step["type"] == "ByteLevel":
-            stages += _byte_level(step, last=index == len(steps) - 1)
+            operations += _byte_level(step, last=index == len(steps) - 1)
         else:
-            stages.append(_cutter(step))
+            operations.append(_cutter(step))
     if _ends_in_bytes(normalizers) and not any(step["type"] in _REWRITING for step in steps):
         beyond_ascii = Scanner.matches(parse(r"[^\x00-\x7f]"))
-        return Pipeline((*stages, Respell(from_byte_chars, beyond_ascii)), byte_level=True)
-    return Pipeline(tuple(stages), _ends_in_bytes(steps))
+        return Pipeline((*operations, Respell(from_byte_chars, beyond_ascii)), byte_level=True)
+    return Pipeline(tuple(operations), _ends_in_bytes(steps))
 
 
 def _ends_in_bytes(steps: list[Spec]) -> bool:
@@ -122,8 +136,8 @@ def _normalizer(steps: Sequence[Spec]) -> Normalizer:
     return normalizer
 
 
-def _added(tokens: list[Spec], normalizer: Normalizer | None) -> list[Stage]:
-    """The stage for the tokens that are looked for before normalizing, or else after."""
+def _added(tokens: list[Spec], normalizer: Normalizer | None) -> list[Operation]:
+    """The operation for the tokens that are looked for before normalizing, or else after."""
     found: dict[str, Spec] = {}
     for token in tokens:
         if token["normalized"] == (normalizer is not None):
@@ -133,7 +147,7 @@ def _added(tokens: list[Spec], normalizer: Normalizer | None) -> list[Stage]:
     return [AddedTokens(found)] if found else []
 
 
-def _normalizer_stages(steps: list[Spec]) -> Iterator[Stage]:
+def _normalizer_operations(steps: list[Spec]) -> Iterator[Operation]:
     while steps:
         step, taken = steps[0], 1
         if step["type"] == "Prepend":
@@ -159,7 +173,7 @@ def _by_character(step: Spec) -> bool:
     return step["type"] in {"Lowercase", "StripAccents", "Nmt", "ByteLevel"}
 
 
-def _by_cluster(steps: list[Spec]) -> Stage:
+def _by_cluster(steps: list[Spec]) -> Operation:
     """Normalizes the smallest stretches that the first step treats apart from their neighbours."""
     normalizer = _normalizer(steps)
     pattern: Pattern = Char(charsets.changed_by(normalizer))
@@ -173,19 +187,19 @@ def _by_cluster(steps: list[Spec]) -> Stage:
     return _normalizing(normalizer, Scanner.matches(pattern))
 
 
-def _normalizing(normalizer: Normalizer, find: Stage | None = None) -> Stage:
+def _normalizing(normalizer: Normalizer, find: Operation | None = None) -> Operation:
     return Respell(lambda text: normalizer.normalize_str(text).encode(), find)
 
 
-def _strip(step: Spec) -> Iterator[Stage]:
+def _strip(step: Spec) -> Iterator[Operation]:
     spaces = Repeat(Char(charsets.SPACE))
     sides = {"strip_left": chain(START, spaces), "strip_right": chain(spaces, END)}
     if wanted := [pattern for side, pattern in sides.items() if step[side]]:
         yield Substitute(Scanner.matches(choice(*wanted)), "")
 
 
-def _replace(step: Spec) -> Stage:
-    def with_matcher(matcher: _Matcher) -> Stage:
+def _replace(step: Spec) -> Operation:
+    def with_matcher(matcher: _Matcher) -> Operation:
         if not lengths(pattern := _pattern(step))[0]:
             raise Inexpressible("a replacement for an empty match")
         return Substitute(matcher(pattern, "Removed", True), step["content"])
@@ -198,16 +212,16 @@ def _pattern(step: Spec) -> Pattern:
     return parse(source) if kind == "Regex" else literal(source)
 
 
-def _fastest(with_matcher: Callable[[_Matcher], Stage], library: Stage) -> Stage:
+def _fastest(with_matcher: Callable[[_Matcher], Operation], library: Operation) -> Operation:
     """The scanner, else the backtracker, else the library."""
-    stage = library
+    operation = library
     for matcher in (Backtracker, Scanner):
         with suppress(Inexpressible, RecursionError):
-            stage = cutters.WithFallback(with_matcher(matcher), stage)
-    return stage
+            operation = cutters.WithFallback(with_matcher(matcher), operation)
+    return operation
 
 
-def _cutter(step: Spec) -> Stage:
+def _cutter(step: Spec) -> Operation:
     match step["type"]:
         case "Whitespace":
             runs = (Repeat(Char(members)) for members in (charsets.WORD, charsets.SYMBOL))
@@ -236,7 +250,7 @@ def _cutter(step: Spec) -> Stage:
     )
 
 
-def _byte_level(step: Spec, *, last: bool) -> Iterator[Stage]:
+def _byte_level(step: Spec, *, last: bool) -> Iterator[Operation]:
     if step["add_prefix_space"]:
         yield Substitute(Beginnings(unless=" "), " ")
     if step["use_regex"]:
@@ -247,7 +261,7 @@ def _byte_level(step: Spec, *, last: bool) -> Iterator[Stage]:
 
 def _metaspace(
     step: Spec, tokens: list[Spec], normalizers: list[Spec], earlier: list[Spec]
-) -> Iterator[Stage]:
+) -> Iterator[Operation]:
     """Spaces become markers last, so that counting can leave that to the distinct pieces."""
     markers = " " + step["replacement"]
     if step["prepend_scheme"] == "always":
@@ -261,3 +275,42 @@ def _metaspace(
     if step["split"]:
         yield Scanner(Char(charsets.one_of(markers)), "MergedWithNext")
     yield MarkSpaces(step["replacement"])
+
+
+class Splitter:
+    """Cuts text as the library would before its model runs. Safe on several threads at once."""
+
+    def __init__(self, spec: Spec) -> None:
+        with library_errors(REMEDY):
+            pipeline = compile_pipeline(spec)
+        #: True if the pieces are raw bytes, which the model sees in the byte-level alphabet.
+        self.byte_level = pipeline.byte_level
+        self.operations = pipeline.operations
+        self._buffers = Buffers()
+
+    @property
+    def compiled(self) -> bool:
+        """False if some step needs the library to look at all of the text, which is far slower."""
+        return all(operation.compiled for operation in self.operations)
+
+    def run(
+        self, operations: Sequence[Operation], batch: Batch, *, segments: bool = True
+    ) -> CutText:
+        """The text after some operations, valid until this thread's next call.
+
+        Without `segments`, the result may lack the anchors that say where each segment starts.
+        """
+        first, last = batch.offsets[0], batch.offsets[-1]
+        data = self._buffers.array("text", last - first + PADDING, np.uint8)
+        data[: last - first] = batch.data[first:last]
+        bounds = batch.offsets - first
+        anchors = bounds[
+            : -1 if segments or any(operation.positional for operation in operations) else 0
+        ]
+        labels = np.full(len(anchors), SEGMENT, np.int32)
+        text = CutText(data, *nonempty_pieces(bounds), anchors, labels, batch)
+        with library_errors(REMEDY):
+            for operation in operations:
+                if len(text.starts):
+                    text = operation(text, self._buffers)
+        return text

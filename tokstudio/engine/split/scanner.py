@@ -1,13 +1,14 @@
-"""The scanner: it cuts spans at the matches of any pattern, by table look-ups alone."""
+"""The scanner: it cuts pieces at the matches of any pattern, by table look-ups alone."""
 
 from __future__ import annotations
 
 import numpy as np
 
+from tokstudio.engine.arrays import Ints
 from tokstudio.engine.split.alphabet import Alphabet, Symbols, memberships
 from tokstudio.engine.split.automaton import CONTINUATION, FIRST_CLASS, GAP, Automaton
 from tokstudio.engine.split.patterns import Pattern
-from tokstudio.engine.split.text import PADDING, Indices, Scratch, Stage, Text
+from tokstudio.engine.split.text import PADDING, Buffers, CutText, Operation
 from tokstudio.jit import at_least_bits, count_ones, lean_kernel, trailing_zeros
 
 # Each look-up waits for the one before, so a tile of text is run as several lanes side by side.
@@ -18,7 +19,7 @@ _TILE = _LANES * _LANE
 _U = np.uint64
 
 
-class Scanner(Stage):
+class Scanner(Operation):
     """Does what the library's Split does. May raise `Inexpressible`, also on a later text."""
 
     def __init__(self, pattern: Pattern, behavior: str = "Isolated", invert: bool = False) -> None:
@@ -31,24 +32,24 @@ class Scanner(Stage):
         """A scanner that keeps the matches and nothing else."""
         return cls(pattern, "Removed", invert=True)
 
-    def __call__(self, text: Text, scratch: Scratch) -> Text:
+    def __call__(self, text: CutText, buffers: Buffers) -> CutText:
         size = (text.size // _TILE + 1) * _TILE
-        symbols = self._alphabet.symbols(text, scratch, size - text.size + PADDING)
+        symbols = self._alphabet.symbols(text, buffers, size - text.size + PADDING)
         # Read after the symbols were, the tables know them all, whatever other threads learn.
         tables = self._tables
-        _mark_spans(symbols, text.starts, text.ends, size)
-        futures = scratch.array("futures", size + 1, np.uint16)
+        _mark_pieces(symbols, text.starts, text.ends, size)
+        futures = buffers.array("futures", size + 1, np.uint16)
         _run_pass(tables.backward, symbols[:size], futures[1:], futures, -1)
         states = symbols[1:]
         _run_pass(tables.forward, futures[:size], symbols, states, 1)
-        cuts = scratch.array((self, "cuts"), size + PADDING, np.int64)
+        cuts = buffers.array((self, "cuts"), size + PADDING, np.int64)
         count, drops = _list_cuts(states, text.size, tables.first_cut, tables.first_drop, cuts)
         # The end of the text always counts as a drop.
         if drops == 1:
-            return text.with_spans(cuts[: count - 1], cuts[1:count])
-        ends = scratch.array((self, "ends"), count, np.int64)
+            return text.with_pieces(cuts[: count - 1], cuts[1:count])
+        ends = buffers.array((self, "ends"), count, np.int64)
         count = _keep(states, tables.first_drop, cuts[:count], ends)
-        return text.with_spans(cuts[:count], ends[:count])
+        return text.with_pieces(cuts[:count], ends[:count])
 
     def _describe(self, chars: str) -> list[int]:
         found = memberships(chars, self._automaton.sets)
@@ -61,14 +62,14 @@ class Scanner(Stage):
 
 
 @lean_kernel
-def _mark_spans(symbols: Symbols, starts: Indices, ends: Indices, size: int) -> None:
+def _mark_pieces(symbols: Symbols, starts: Ints, ends: Ints, size: int) -> None:
     end = 0
-    for span in range(len(starts)):
-        while end < starts[span]:
+    for piece in range(len(starts)):
+        while end < starts[piece]:
             symbols[_U(end)] = 2 * GAP
             end += 1
         symbols[_U(end)] |= 1
-        end = ends[span]
+        end = ends[piece]
     for at in range(end, size):
         symbols[_U(at)] = 2 * GAP
 
@@ -101,7 +102,7 @@ def _run_pass(table: Symbols, inputs: Symbols, before: Symbols, after: Symbols, 
 
 @lean_kernel
 def _list_cuts(
-    states: Symbols, size: int, first_cut: int, first_drop: int, cuts: Indices
+    states: Symbols, size: int, first_cut: int, first_drop: int, cuts: Ints
 ) -> tuple[int, int]:
     """Returns how many cuts there are, and at how many of them something is dropped."""
     count = drops = 0
@@ -120,7 +121,7 @@ def _list_cuts(
 
 
 @lean_kernel
-def _keep(states: Symbols, first_drop: int, cuts: Indices, ends: Indices) -> int:
+def _keep(states: Symbols, first_drop: int, cuts: Ints, ends: Ints) -> int:
     """Moves the starts of the pieces that stay to the front of `cuts`, and counts them."""
     count = 0
     for index in range(len(cuts) - 1):

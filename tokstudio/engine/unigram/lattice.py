@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tokstudio.engine.encode.ragged import blocks
-from tokstudio.engine.unigram.text import LONGEST_RUN, TASK_SIZE, Text
+from tokstudio.engine.arrays import Flags, Ints, blocks
+from tokstudio.engine.unigram.symbols import LONGEST_RUN, TASK_SIZE, SymbolText
 from tokstudio.jit import lean_kernel
 from tokstudio.progress import Progress
 
@@ -30,29 +30,29 @@ Costs = NDArray[np.int32]
 class Lattice:
     """Candidates are numbered shortest first, starting with the characters of the alphabet."""
 
-    text: Text
+    text: SymbolText
     #: For each position, the longest candidate that starts there; NONE at the end of a run.
     longest: NDArray[np.int32]
     #: For each candidate: the next in its chain and its length; a position where it occurs;
     #: a number made from its text; and how often the best cut of the text uses it.
     links: NDArray[np.int32]
-    starts: NDArray[np.int64]
-    hashes: NDArray[np.int64]
-    uses: NDArray[np.int64]
+    starts: Ints
+    hashes: Ints
+    uses: Ints
 
     def __len__(self) -> int:
         return len(self.links)
 
     def tokens(self) -> list[str]:
         letters = len(self.text.alphabet)
-        spans = self.starts[letters:].tolist(), self.links[letters:, LENGTH].tolist()
-        return [*self.text.alphabet, *map(self.text.spell, *spans)]
+        places = self.starts[letters:].tolist(), self.links[letters:, LENGTH].tolist()
+        return [*self.text.alphabet, *map(self.text.spell, *places)]
 
     def count_uses(self, costs: Costs, pool: Executor, progress: Progress) -> None:
         """Cut every piece in its cheapest way, as encoding will, and count the candidates."""
         table, text = np.column_stack([self.links, costs]), self.text
 
-        def count_some(task: tuple[int, int]) -> NDArray[np.int64]:
+        def count_some(task: tuple[int, int]) -> Ints:
             uses, cheapest = np.zeros(len(table), np.int64), np.empty(LONGEST_RUN + 1, np.int64)
             _count_uses(self.longest, table, text.bounds, text.weights, *task, cheapest, uses)
             return uses
@@ -62,14 +62,14 @@ class Lattice:
             progress.check()
             self.uses += uses
 
-    def savings(self, costs: Costs) -> NDArray[np.int64]:
+    def savings(self, costs: Costs) -> Ints:
         """How much cheaper each candidate is than the best other cut of it; 0 for a character."""
         table, savings = np.column_stack([self.links, costs]), np.zeros(len(self), np.int64)
         cheapest = np.empty(self.links[:, LENGTH].max(initial=0) + 1, np.int64)
         _savings(self.longest, table, self.starts, len(self.text.alphabet), cheapest, savings)
         return savings
 
-    def keep(self, kept: NDArray[np.bool_], pool: Executor, progress: Progress) -> None:
+    def keep(self, kept: Flags, pool: Executor, progress: Progress) -> None:
         """Drop the other candidates. Every character must be among those kept."""
         heirs = np.where(kept, np.arange(len(self)), self.links[:, SHORTER])
         while not kept[heirs].all():
@@ -91,12 +91,12 @@ class Lattice:
 def _count_uses(
     longest: NDArray[np.int32],
     table: NDArray[np.int32],
-    bounds: NDArray[np.int64],
-    weights: NDArray[np.int64],
+    bounds: Ints,
+    weights: Ints,
     first: int,
     last: int,
-    cheapest: NDArray[np.int64],
-    uses: NDArray[np.int64],
+    cheapest: Ints,
+    uses: Ints,
 ) -> None:
     # `cheapest[i]` holds the cost of the run from `i` on, above the candidate that it starts with.
     bits = 32
@@ -121,10 +121,10 @@ def _count_uses(
 def _savings(
     longest: NDArray[np.int32],
     table: NDArray[np.int32],
-    starts: NDArray[np.int64],
+    starts: Ints,
     letters: int,
-    cheapest: NDArray[np.int64],
-    savings: NDArray[np.int64],
+    cheapest: Ints,
+    savings: Ints,
 ) -> None:
     for whole in range(letters, len(table)):
         size = table[whole, LENGTH]

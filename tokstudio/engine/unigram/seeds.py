@@ -13,9 +13,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from tokstudio.engine.encode.ragged import blocks, offsets_of
+from tokstudio.engine.arrays import Flags, Ints, blocks, offsets_of
 from tokstudio.engine.unigram.lattice import LENGTH, NONE, SHORTER, Lattice
-from tokstudio.engine.unigram.text import END, TASK_SIZE, Text
+from tokstudio.engine.unigram.symbols import END, TASK_SIZE, SymbolText
 from tokstudio.jit import lean_kernel, prefetch
 from tokstudio.progress import Progress
 
@@ -35,7 +35,12 @@ _AHEAD = 24
 
 
 def seed(
-    text: Text, wanted: int, longest: int, barred: Iterable[str], pool: Executor, progress: Progress
+    text: SymbolText,
+    wanted: int,
+    longest: int,
+    barred: Iterable[str],
+    pool: Executor,
+    progress: Progress,
 ) -> Lattice:
     """Every character, and at most `wanted` longer substrings that occur at least twice."""
     entries = np.repeat(np.minimum(text.weights, _HEAVIEST) << 32, np.diff(text.bounds))
@@ -65,7 +70,7 @@ def seed(
     return _lattice(text, entries, best, progress)
 
 
-def _hashes(text: Text, tokens: list[str]) -> NDArray[np.int64]:
+def _hashes(text: SymbolText, tokens: list[str]) -> Ints:
     hashes = []
     for token in tokens:
         value = 0
@@ -75,9 +80,9 @@ def _hashes(text: Text, tokens: list[str]) -> NDArray[np.int64]:
     return np.array(hashes, np.uint64).view(np.int64)
 
 
-def _stand_alone(groups: Groups, children: Groups) -> NDArray[np.bool_]:
+def _stand_alone(groups: Groups, children: Groups) -> Flags:
     """False for a substring that only ever occurs inside one longer one, like "ecaus"."""
-    alone: NDArray[np.bool_] = groups[:, _BEFORE] == END
+    alone: Flags = groups[:, _BEFORE] == END
     parents = children[:, _PARENT]
     alone[parents[children[:, _WEIGHT] == groups[parents, _WEIGHT]]] = False
     return alone
@@ -93,10 +98,10 @@ def _commonest(groups: Groups, count: int) -> Groups:
 
 
 def _split_some(
-    text: Text,
-    entries: NDArray[np.int64],
+    text: SymbolText,
+    entries: Ints,
     groups: Groups,
-    sizes: NDArray[np.int64],
+    sizes: Ints,
     least: int,
     task: tuple[int, int],
 ) -> Groups:
@@ -111,14 +116,14 @@ def _split_some(
 @lean_kernel
 def _split(
     symbols: NDArray[np.int32],
-    entries: NDArray[np.int64],
+    entries: Ints,
     groups: Groups,
     first: int,
     last: int,
     least: int,
     children: Groups,
-    tally: NDArray[np.int64],
-    held: NDArray[np.int64],
+    tally: Ints,
+    held: Ints,
     following: NDArray[np.int32],
 ) -> int:
     """Sort each group by its next symbol. Returns how many common children were written."""
@@ -167,7 +172,7 @@ def _split(
     return found
 
 
-def _lattice(text: Text, entries: NDArray[np.int64], groups: Groups, progress: Progress) -> Lattice:
+def _lattice(text: SymbolText, entries: Ints, groups: Groups, progress: Progress) -> Lattice:
     letters = len(text.alphabet)
     links = np.empty((letters + len(groups), 2), np.int32)
     links[:letters, SHORTER], links[:letters, LENGTH] = NONE, 1
@@ -189,7 +194,7 @@ def _lattice(text: Text, entries: NDArray[np.int64], groups: Groups, progress: P
 
 @lean_kernel
 def _link(
-    part: NDArray[np.int64],
+    part: Ints,
     first: int,
     groups: Groups,
     links: NDArray[np.int32],

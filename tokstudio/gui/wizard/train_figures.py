@@ -8,7 +8,7 @@ from itertools import accumulate
 from tokstudio.analysis.tokens import Spelling
 from tokstudio.analysis.trace import Span
 from tokstudio.display import byte_size, duration
-from tokstudio.engine.live import Live
+from tokstudio.engine.messages import Live
 from tokstudio.gui.session import Session
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.cards import Card, Stat

@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from tokstudio.corpus.errors import CorpusError, FieldError
-from tokstudio.engine.live import Live
+from tokstudio.engine.messages import Live
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.page import Page
 from tokstudio.gui.session import Session

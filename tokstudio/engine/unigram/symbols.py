@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from tokstudio.engine.arrays import Bytes, Ints, blocks, code_point_at
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.encode.ragged import blocks
-from tokstudio.engine.utf8 import code_point_at
 from tokstudio.errors import TokstudioError
 from tokstudio.jit import lean_kernel
 from tokstudio.progress import Progress
@@ -28,15 +27,15 @@ _CODE_POINTS = 0x110000
 
 
 @dataclass(frozen=True)
-class Text:
+class SymbolText:
     symbols: NDArray[np.int32]
     #: Run `i` is `symbols[bounds[i] : bounds[i + 1]]`, its END included.
-    bounds: NDArray[np.int64]
+    bounds: Ints
     #: How often each run occurs.
-    weights: NDArray[np.int64]
+    weights: Ints
     #: The characters in code point order, as the vocabulary spells them, and their counts.
     alphabet: str
-    frequencies: NDArray[np.int64]
+    frequencies: Ints
 
     def spell(self, start: int, length: int) -> str:
         return "".join(
@@ -44,7 +43,7 @@ class Text:
         )
 
 
-def read_text(counts: Counts, required: Iterable[str], progress: Progress) -> Text:
+def read_symbols(counts: Counts, required: Iterable[str], progress: Progress) -> SymbolText:
     """The pieces as symbols. The alphabet holds `required` too; at byte level, all 256 bytes."""
     most_runs = len(counts) + len(counts.data) // LONGEST_RUN
     if len(counts.data) + most_runs > _MOST_SYMBOLS:
@@ -68,20 +67,20 @@ def read_text(counts: Counts, required: Iterable[str], progress: Progress) -> Te
     for start in range(0, len(symbols), TASK_SIZE):
         symbols[start : start + TASK_SIZE] = numbers[symbols[start : start + TASK_SIZE]]
     alphabet = "".join(map(chr, np.flatnonzero(present) - 1))
-    return Text(symbols, bounds[: runs + 1], weights[:runs], alphabet, frequencies[present])
+    return SymbolText(symbols, bounds[: runs + 1], weights[:runs], alphabet, frequencies[present])
 
 
 @lean_kernel
 def _decode(
-    data: NDArray[np.uint8],
-    offsets: NDArray[np.int64],
-    counts: NDArray[np.int64],
-    byte_chars: NDArray[np.int64],
+    data: Bytes,
+    offsets: Ints,
+    counts: Ints,
+    byte_chars: Ints,
     symbols: NDArray[np.int32],
-    bounds: NDArray[np.int64],
-    weights: NDArray[np.int64],
+    bounds: Ints,
+    weights: Ints,
     runs: int,
-    frequencies: NDArray[np.int64],
+    frequencies: Ints,
 ) -> int:
     """Append each piece's code points, plus one to leave room for END. Returns the run count."""
     out = bounds[runs]

@@ -6,20 +6,20 @@ whole numbers, so the result cannot depend on the order in which threads add the
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tokstudio.display import counted
+from tokstudio.engine.arrays import Flags, Ints
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.shortfall import require_room, shortfall
+from tokstudio.engine.messages import require_room, shortfall
 from tokstudio.engine.unigram.lattice import Costs, Lattice
 from tokstudio.engine.unigram.seeds import STAGE as SEEDING
 from tokstudio.engine.unigram.seeds import seed
-from tokstudio.engine.unigram.text import read_text
+from tokstudio.engine.unigram.symbols import read_symbols
+from tokstudio.jit import THREADS
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.models import Unigram
 from tokstudio.recipe.vocabulary import Vocabulary
@@ -51,12 +51,12 @@ def learn_unigram(
     progress.report(SEEDING)
     # The library matches reserved tokens in ordinary text too. Text can avoid one only by way
     # of its characters, so those belong to the alphabet.
-    text = read_text(counts, {*required, *"".join(reserved)}, progress)
+    text = read_symbols(counts, {*required, *"".join(reserved)}, progress)
     least = len({*reserved, *text.alphabet})
     needs = f"{counted(len(reserved), 'reserved token')} and the alphabet"
     require_room(model.vocab_size, least, needs)
     room = model.vocab_size - least
-    with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+    with ThreadPoolExecutor(threads or THREADS) as pool:
         longest = model.max_piece_length if room else 0
         lattice = seed(text, SEEDS_PER_TOKEN * room, longest, reserved, pool, progress)
         _prune(lattice, len(text.alphabet) + room, model, pool, progress)
@@ -96,14 +96,14 @@ def _prune(lattice: Lattice, size: int, model: Unigram, pool: Executor, progress
         lattice.count_uses(_costs(lattice.uses) + TOKEN_PRICE, pool, progress)
 
 
-def _costs(uses: NDArray[np.int64]) -> Costs:
+def _costs(uses: Ints) -> Costs:
     weights = uses + PRIOR
     total = int(uses.sum()) + PRIOR * len(uses)
     costs: Costs = np.rint(NAT * np.log(total / weights)).clip(min=1).astype(np.int32)
     return costs
 
 
-def _most_useful(lattice: Lattice, count: int) -> NDArray[np.bool_]:
+def _most_useful(lattice: Lattice, count: int) -> Flags:
     """The alphabet, and the candidates without which the text would cost most."""
     loss = (lattice.uses + PRIOR) * lattice.savings(_costs(lattice.uses) + TOKEN_PRICE)
     loss[: len(lattice.text.alphabet)] = np.inf

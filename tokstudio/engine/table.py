@@ -5,12 +5,9 @@ from __future__ import annotations
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tokstudio.engine.split.text import Bytes, Indices
+from tokstudio.engine.arrays import Bytes, Ints, Words
 from tokstudio.jit import inlined, lean_kernel, load_word, prefetch, store_word
-
-Words = NDArray[np.uint64]
 
 _U = np.uint64
 # An entry is a count, then a number above a length, then the bytes in two or more words.
@@ -25,15 +22,15 @@ _AMPLE_WORDS = 1 << 25
 _MASKS = np.frombuffer(b"".join((b"\xff" * n).ljust(16, b"\0") for n in range(17)), np.uint64)
 
 
-class Spans(Protocol):
+class Pieces(Protocol):
     """Piece `i` is `data[starts[i] : ends[i]]`."""
 
     @property
     def data(self) -> Bytes: ...
     @property
-    def starts(self) -> Indices: ...
+    def starts(self) -> Ints: ...
     @property
-    def ends(self) -> Indices: ...
+    def ends(self) -> Ints: ...
 
 
 class PieceTable:
@@ -60,12 +57,12 @@ class PieceTable:
     def nbytes(self) -> int:
         return self._slots.nbytes + 8 * int(self._totals[1])
 
-    def number(self, pieces: Spans) -> Indices:
+    def number(self, pieces: Pieces) -> Ints:
         """Each piece's number. Added tokens have no bytes, so they share the empty piece's."""
         self._bookmark = (len(self), int(self._totals[1]))
         return self.add(pieces.data, pieces.starts, pieces.ends, np.ones(1, np.int64))
 
-    def add(self, data: Bytes, starts: Indices, ends: Indices, counts: Indices) -> Indices:
+    def add(self, data: Bytes, starts: Ints, ends: Ints, counts: Ints) -> Ints:
         """Add a count for each piece, or one count for all, and return the pieces' numbers."""
         # Kernels read two words from a piece's start, and whole words up to its end.
         read = max(starts.max(initial=0) + 16, ends.max(initial=0) + 8)
@@ -80,11 +77,11 @@ class PieceTable:
                 return numbers
             self._grow(int(ends[done] - starts[done]))
 
-    def pieces(self, first: int = 0) -> tuple[Bytes, Indices]:
+    def pieces(self, first: int = 0) -> tuple[Bytes, Ints]:
         """The bytes and offsets of the pieces numbered `first` and up."""
         return self.contents(first)[:2]
 
-    def contents(self, first: int = 0) -> tuple[Bytes, Indices, Indices]:
+    def contents(self, first: int = 0) -> tuple[Bytes, Ints, Ints]:
         """The same as `pieces`, with the counts."""
         number, place = self._bookmark if first >= self._bookmark[0] else (0, 1)
         data = np.empty(min(self.piece_bytes, 8 * (int(self._totals[1]) - place)) + 8, np.uint8)
@@ -166,12 +163,12 @@ def _holds(entries: Words, place: int, data: Bytes, start: int, length: int) -> 
 
 @lean_kernel
 def _add(
-    table: tuple[Words, Words, Indices, Words],
+    table: tuple[Words, Words, Ints, Words],
     data: Bytes,
-    starts: Indices,
-    ends: Indices,
-    counts: Indices,
-    numbers: Indices,
+    starts: Ints,
+    ends: Ints,
+    counts: Ints,
+    numbers: Ints,
     done: int,
 ) -> int:
     """Goes on from piece `done`, and returns the first piece for which there is no room."""
@@ -210,7 +207,7 @@ def _add(
 
 
 @inlined
-def _append(entries: Words, totals: Indices, data: Bytes, start: int, length: int) -> None:
+def _append(entries: Words, totals: Ints, data: Bytes, start: int, length: int) -> None:
     place = totals[1]
     entries[place], entries[place + 1] = 0, totals[0] << 32 | length
     entries[place + 2], entries[place + 3] = first_words(data, start, length)
@@ -242,7 +239,7 @@ def _index(slots: Words, entries: Words, entry_bytes: Bytes, used: int, hashes: 
 
 @lean_kernel
 def _list(
-    entries: Words, place: int, skipped: int, data: Bytes, offsets: Indices, counts: Indices
+    entries: Words, place: int, skipped: int, data: Bytes, offsets: Ints, counts: Ints
 ) -> None:
     for piece in range(-skipped, len(counts)):
         length = _length(entries, place)
