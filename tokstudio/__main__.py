@@ -13,6 +13,11 @@ def main() -> None:
     multiprocessing.freeze_support()
     # Collecting Numba's objects on the way out would take a quarter of a short command.
     atexit.register(gc.freeze)
+    if sys.argv[1:] == ["--try-chat-template"]:  # A bundle has no other program to start for it.
+        from tokstudio.recipe.chat.sandbox import serve
+
+        serve()
+        return
     if sys.argv[1:]:
         try:
             from tokstudio.cli.main import main as run_command

@@ -1,16 +1,16 @@
+import subprocess
+import sys
+
+import psutil
 import pytest
 from transformers.utils.chat_template_utils import render_jinja_template
 
 from tests.support.exports import small_result
 from tests.support.recipes import recipe_on, reloaded
-from tokstudio.recipe.chat.sandbox import ChatTemplateError
-from tokstudio.recipe.chat.template import (
-    CONVERSATION,
-    chat_markers,
-    chat_problems,
-    chatml,
-    render_chat,
-)
+from tokstudio.recipe.chat import trial
+from tokstudio.recipe.chat.template import assuming, chat_markers, chat_problems, chatml, try_chat
+from tokstudio.recipe.chat.trial import CONVERSATION, Trial
+from tokstudio.recipe.rules import problems
 
 TURNS = "{% for m in messages %}<|{{ m.role }}|>{{ m.content }}[END]{% endfor %}"
 ELABORATE = """
@@ -27,6 +27,7 @@ ELABORATE = """
     {% endif %}
     {% for key, value in m.items() %}{{ key if loop.first else value | length * extra }}{% endfor %}
 {% endfor %}
+{{ dict(a=1) | tojson(false, 1) }} {{ dict.fromkeys('ab') }} {{ strftime_now('%Y') }} {{ 9 ** 99 }}
 {% filter center(30) %}{{ state.total }} {{ {'a': (1, 2)} }}{% endfilter %}
 """
 
@@ -64,18 +65,38 @@ def test_the_fix_gives_one_bos_however_a_conversation_is_encoded(tmp_path):
 
 
 @pytest.mark.parametrize("template", [TURNS, ELABORATE, chatml(recipe_on("a", "sentencepiece"))])
-def test_the_sandbox_renders_as_transformers_does(template):
-    texts, ranges = render_jinja_template(
-        [list(CONVERSATION)],
+def test_the_sandbox_renders_as_transformers_does(template, tmp_path):
+    tokenizer, messages = reloaded(small_result("sentencepiece"), tmp_path), list(CONVERSATION)
+    tokenizer.chat_template = template
+    text, assistant = try_chat(custom(template, "sentencepiece")).example
+    assert text == tokenizer.apply_chat_template(messages, tokenize=False)
+    _, ranges = render_jinja_template(
+        [messages],
         chat_template=template,
-        return_assistant_tokens_mask=template != TURNS,
-        bos_token="<s>",
-        eos_token="</s>",
+        return_assistant_tokens_mask=True,
+        **tokenizer.special_tokens_map,
     )
-    rendered = render_chat(template, {"bos": "<s>", "eos": "</s>"})
-    assert rendered.text == texts[0]
-    if template != ELABORATE:
-        assert list(rendered.assistant) == (ranges[0] if ranges else [])
+    assert list(assistant) == ranges[0]
+
+
+def test_neither_chatml_nor_an_assumed_trial_starts_a_process(monkeypatch):
+    monkeypatch.delattr(subprocess, "Popen")
+    assert not blocking(recipe_on("text", "bert", chat="chatml"))
+    with assuming(Trial(("<a>",), error="It failed.")):
+        assert chat_markers(custom("Never tried")) == ["<a>"]
+        assert "It failed." in str(problems(custom("Never tried")))
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import tokstudio\nfrom tokstudio.recipe.chat.template import chat_markers\n"
+        "recipe = tokstudio.Recipe.from_preset(chat='custom', chat_template='<a>')\n"
+        "print(chat_markers(recipe))"
+    )
+    (tmp_path / "work").mkdir()
+    (tmp_path / "work/json.py").write_text("raise SystemExit('The current folder was imported.')")
+    printed = subprocess.check_output([sys.executable, "../script.py"], cwd=tmp_path / "work")
+    assert printed.strip() == b"['<a>']"
 
 
 def test_a_custom_template_brings_its_markers():
@@ -122,7 +143,7 @@ def doubling(start, step):
         "{% macro f(n) %}{{ f(n) }}{% endmacro %}{{ f(1) }}",
         "{% macro f(n) %}{{ f(n - 1) ~ f(n - 1) if n }}{% endmacro %}{{ f(60) }}",
         "{% for a in [1, 2] recursive %}{{ loop([1, 2]) if loop.depth < 60 }}{% endfor %}",
-        "{{ 9 ** 9 ** 9 }}",
+        "{{ 9 ** (9 ** 9) }}",
         "{{ 'abc' * 999999999999 }}",
         "{{ ('a' * 100000) * 100000 }}",
         "{{ 'a'.center(999999999999) }}",
@@ -138,9 +159,24 @@ def doubling(start, step):
     ],
     ids=lambda template: template[:50],
 )
-def test_a_runaway_template_ends(template):
-    with pytest.raises(ChatTemplateError, match="too much work"):
-        render_chat(template, {})
+def test_a_runaway_template_ends(template, monkeypatch):
+    monkeypatch.setattr(trial, "_SECONDS", 0.3)
+    before = psutil.Process().children()
+    assert "too much work" in try_chat(custom(template)).error
+    assert psutil.Process().children() == before
+
+
+def test_memory_is_limited_by_itself():
+    assert "too much work" in try_chat(custom("{{ ('a' * 900000000)[:n | default(1)] }}")).error
+
+
+def test_the_process_ends_by_itself_if_nobody_watches():
+    code = "from tokstudio.recipe.chat import sandbox as s; s._ORPHAN_SECONDS = 0.1; s.serve()"
+    request = b'["{{ 9 ** (9 ** 9) }}", {}]'
+    done = subprocess.run(
+        [sys.executable, "-c", code], input=request, capture_output=True, timeout=60
+    )
+    assert done.stderr.startswith(b"Timeout")
 
 
 @pytest.mark.parametrize(
@@ -148,11 +184,13 @@ def test_a_runaway_template_ends(template):
     [
         ("{{ messages.__class__.__name__ }}", "unsafe"),
         ("{{ messages.clear() }}", "unsafe"),
+        ("{{ dict.clear(messages[0]) }}", "no attribute 'clear'"),
+        ("{% set n = namespace(_a=1) %}", "underscore"),
+        ("{% set n = namespace() %}{% set n._a = 1 %}", "underscore"),
         ("{% include 'other.jinja' %}", "no loader"),
         ("a" * 20_001, "at most 20,000"),
     ],
     ids=lambda value: value[:30],
 )
 def test_a_template_reaches_nothing(template, message):
-    with pytest.raises(ChatTemplateError, match=message):
-        render_chat(template, {})
+    assert message in try_chat(custom(template)).error

@@ -11,6 +11,8 @@ from PySide6.QtCore import QObject, Signal
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.keeping import Draft, Settings
 from tokstudio.gui.tasks import Jobs, Lane, Task
+from tokstudio.recipe.chat.template import assuming
+from tokstudio.recipe.chat.trial import Trial
 from tokstudio.recipe.problems import Fix, Problem, RecipeError
 from tokstudio.recipe.recipe import Recipe
 
@@ -56,10 +58,15 @@ class Session(QObject):
         self._sampling = self.task(Lane.FILES, self)
         self._sampling.finished.connect(self._set_sample)
         self._sampling.failed.connect(lambda error: self._set_sample([], error))
+        #: Of the custom chat template. It lags behind typing, because a worker makes it.
+        self.chat_trial = Trial()
+        self._trying = self.task(Lane.PREVIEW, self)
+        self._trying.finished.connect(self._set_chat_trial)
         self._problems: tuple[Recipe, list[Problem]] | None = None
         self._past: list[Recipe] = []
         self._future: list[Recipe] = []
         self._last_edit: tuple[object, float] = (None, 0.0)
+        self._try_chat()
 
     def task(self, lane: Lane, parent: QObject) -> Task:
         return Task(self.jobs, lane, parent)
@@ -70,7 +77,8 @@ class Session(QObject):
             # The rules load the tokenizers library, which the window does not wait for.
             from tokstudio.recipe.rules import problems
 
-            self._problems = (self.recipe, problems(self.recipe))
+            with assuming(self.chat_trial):
+                self._problems = (self.recipe, problems(self.recipe))
         return self._problems[1]
 
     @property
@@ -160,6 +168,7 @@ class Session(QObject):
         was_out_of_date, corpus = self.out_of_date, self.recipe.corpus
         self.recipe = recipe
         self.draft.save(recipe)
+        self._try_chat()
         if recipe.corpus != corpus:
             self.sample_error = None
             self.read_sample()
@@ -167,6 +176,18 @@ class Session(QObject):
         if self.out_of_date != was_out_of_date:
             self.result_changed.emit()
         self._announce()
+
+    def _try_chat(self) -> None:
+        if self.recipe.template.chat == "custom":
+            self._trying.start("tokstudio.recipe.chat.template:try_chat", self.recipe)
+        else:
+            self._trying.drop()
+            self.chat_trial = Trial()
+
+    def _set_chat_trial(self, trial: Trial) -> None:
+        if trial != self.chat_trial:
+            self.chat_trial, self._problems = trial, None
+            self._announce()
 
     def _training_failed(self, error: TokstudioError) -> None:
         self.read_sample()  # The files may have changed under us.

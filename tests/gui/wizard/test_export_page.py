@@ -202,6 +202,6 @@ def test_the_chat_example_shows_the_mask_before_and_after_training(session, show
         assert [span.label for span in spans].count("<s>") == 1
         assert bool(spans[0].ids) == bool(trained)
     control(panel, "Chat format").setCurrentText("Custom Jinja")
-    control(panel, "Jinja template").setPlainText("{{ 9 ** 9 ** 9 }}")
+    control(panel, "Jinja template").setPlainText("{{ 9 ** (9 ** 9) }}")
     settle(qtbot, session.jobs)
     assert "too much work" in str(session.problems) and not panel.tokens.isVisible()

@@ -10,7 +10,7 @@ from tokstudio.gui.widgets.cards import Card
 from tokstudio.gui.widgets.layout import TIGHT, add, column, panel
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tokens.view import TokenView
-from tokstudio.recipe.chat.template import chat_markers, chat_template
+from tokstudio.recipe.chat.template import assuming, chat_markers, chat_template
 
 _MARKERS_SHOWN = 12
 
@@ -49,7 +49,9 @@ class ChatPanel(Page):
 
     def _show_example(self, spans: list[Span]) -> None:
         notes = []
-        if markers := chat_markers(self.session.recipe):
+        with assuming(self.session.chat_trial):
+            markers = chat_markers(self.session.recipe)
+        if markers:
             more = " and more" if len(markers) > _MARKERS_SHOWN else ""
             notes.append(f"Marker tokens: {', '.join(markers[:_MARKERS_SHOWN])}{more}.")
         if any(span.caption for span in spans):

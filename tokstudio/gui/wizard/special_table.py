@@ -12,6 +12,7 @@ from tokstudio.gui.session import Session
 from tokstudio.gui.theme import mono_font, theme
 from tokstudio.gui.widgets.icons import icon
 from tokstudio.gui.widgets.text import tooltip
+from tokstudio.recipe.chat.template import assuming
 from tokstudio.recipe.derived import special_tokens
 from tokstudio.recipe.special_tokens import ROLES, Role, SpecialToken, usual_role
 
@@ -74,7 +75,8 @@ class SpecialTokenModel(QAbstractTableModel):
 
     def _current_rows(self) -> list[_Row]:
         recipe = self._session.recipe
-        tokens, own = special_tokens(recipe), len(recipe.special_tokens)
+        with assuming(self._session.chat_trial):
+            tokens, own = special_tokens(recipe), len(recipe.special_tokens)
         faults = {
             problem.field.split(".")[1]: problem.message
             for problem in self._session.problems

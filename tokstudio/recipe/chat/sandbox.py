@@ -1,18 +1,18 @@
-"""Rendering a chat template that anyone may have written: it reaches nothing, and it ends soon.
+"""What a chat template makes of an example conversation, in the sandbox that transformers uses.
 
-Jinja's sandbox sees to the first. For the second, the template is rewritten so that each value it
-computes, and each turn of a loop, is paid for from one small budget.
+Jinja's sandbox lets a template reach nothing, but sets no limit to its work. So a user's template
+is tried by `serve`, in the process that `trial.py` starts and watches.
 """
 
 from __future__ import annotations
 
+import faulthandler
 import json
 import re
-from collections.abc import Callable, Generator, ItemsView, Iterable, KeysView, Mapping, ValuesView
-from dataclasses import dataclass
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
-from functools import lru_cache
-from types import CodeType
 from typing import Any, NoReturn
 
 from jinja2 import Template, TemplateSyntaxError, nodes
@@ -20,207 +20,129 @@ from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace
-from jinja2.visitor import NodeTransformer
 
-from tokstudio.errors import TokstudioError
+from tokstudio.recipe.chat.trial import CONVERSATION, RUNAWAY, Rendered, Trial
 
-MAX_TEMPLATE_LENGTH = 20_000
-#: In characters, items and the like. Long published templates use a few per cent of it.
-_BUDGET = 2_000_000
-_STEP = 50
-# Private-use characters that mark the assistant's text in the output, and are then taken out.
-_OPEN, _CLOSE = "\U000f0a55", "\U000f0a56"
-_FORMATTERS = ("format", "format_map")
+#: <|user|>, <｜User｜>, <<SYS>>, <start_of_turn>, </s> and [/INST].
+_MARKER = re.compile(
+    r"<[|｜][^\s<>|｜]{1,60}[|｜]>|<</?\w{1,60}>>|</?[A-Za-z_]\w{0,60}>|\[/?[A-Z][A-Z_]{1,60}\]"
+)
+_LONGEST_TEXT = 100_000
+_ORPHAN_SECONDS = 10
 
 
-class ChatTemplateError(TokstudioError):
-    """The template is not valid Jinja, raised an error, or would run away."""
+def serve() -> None:
+    """Read `run`'s arguments from standard input, and write its result to standard output."""
+    # It ends this process even inside one long computation, in case the watcher was killed.
+    faulthandler.dump_traceback_later(_ORPHAN_SECONDS, exit=True)
+    json.dump(run(*json.load(sys.stdin)), sys.stdout)
 
 
-@dataclass(frozen=True)
-class Rendered:
-    text: str
-    #: The ranges of `text` that were inside `{% generation %}`.
-    assistant: tuple[tuple[int, int], ...]
-
-
-def literal_texts(template: str) -> list[str]:
-    """The text and the strings that stand in the template. It is parsed, not run."""
-    found = _guarded(lambda: list(_parse(template).find_all((nodes.TemplateData, nodes.Const))))
-    values = [node.data if isinstance(node, nodes.TemplateData) else node.value for node in found]
-    return [value for value in values if isinstance(value, str)]
-
-
-def render(template: str, **variables: object) -> Rendered:
-    """What transformers' `apply_chat_template` would make of these variables."""
-
-    def run() -> str:
-        sandbox = _Sandbox()
-        text = Template.from_code(sandbox, _compiled(template), sandbox.globals).render(variables)
-        return text.encode().decode()  # It fails on half a surrogate pair, as a tokenizer would.
-
-    text, ranges = "", []
-    for index, part in enumerate(re.split(f"[{_OPEN}{_CLOSE}]", _guarded(run))):
-        if index % 2:
-            ranges.append((len(text), len(text) + len(part)))
-        text += part
-    return Rendered(text, tuple(ranges))
-
-
-@lru_cache(maxsize=4)
-def _compiled(template: str) -> CodeType:
-    sandbox = _Sandbox()
-    return sandbox.compile(_Metered().visit(_parse(template)).set_environment(sandbox))
-
-
-def _parse(template: str) -> nodes.Template:
-    if len(template) > MAX_TEMPLATE_LENGTH:
-        raise ChatTemplateError(f"A template may have at most {MAX_TEMPLATE_LENGTH:,} characters.")
-    return _Sandbox().parse(template)
-
-
-def _guarded(work: Callable[[], Any]) -> Any:
+def run(source: str, tokens: Mapping[str, str]) -> Trial:
+    """`tokens` holds `bos_token` and the like."""
+    markers: tuple[str, ...] = ()
     try:
-        return work()
-    except ChatTemplateError:
-        raise
+        sandbox = _sandbox()
+        template = sandbox.from_string(source)
+        with suppress(Exception):  # If the real tokens fail too, that is the error to show.
+            markers = _markers(template, sandbox.parse(source))
+        return Trial(markers, _example(template, tokens))
     except TemplateSyntaxError as error:
-        raise ChatTemplateError(f"Line {error.lineno}: {error.message}") from None
-    except RecursionError:
-        raise _runaway() from None
+        return Trial(error=f"Line {error.lineno}: {error.message}")
+    except (MemoryError, OverflowError, RecursionError):
+        return Trial(error=RUNAWAY)
     except Exception as error:  # A template can make Python raise anything.
-        raise ChatTemplateError(f"The template fails: {str(error)[:200]}") from None
+        return Trial(markers, error=f"The template fails: {str(error)[:200]}")
 
 
-def _runaway() -> ChatTemplateError:
-    return ChatTemplateError(
-        "The template does too much work for a short conversation.",
-        "Look for a huge number, or a loop or macro that never ends.",
+def _markers(template: Template, parsed: nodes.Template) -> tuple[str, ...]:
+    found: Iterator[Any] = parsed.find_all((nodes.TemplateData, nodes.Const))
+    values = (node.data if isinstance(node, nodes.TemplateData) else node.value for node in found)
+    texts = [value for value in values if isinstance(value, str)]
+    # A marker may be put together from parts, as in '<|' + message['role'] + '|>'.
+    blanks = {"bos_token": " ", "eos_token": " "}
+    texts.append(_example(template, blanks).text)
+    with suppress(Exception):  # Not every format has a system message.
+        messages = [{"role": "system", "content": "Be brief."}, *CONVERSATION]
+        texts.append(_render(template, messages=messages, **blanks).text)
+    return tuple(dict.fromkeys(marker for text in texts for marker in _MARKER.findall(text)))
+
+
+def _example(template: Template, tokens: Mapping[str, str]) -> Rendered:
+    variables = {"messages": list(CONVERSATION), "tools": None, "documents": None, **tokens}
+    # A template's branch for the generation prompt must work too.
+    _render(template, **variables, add_generation_prompt=True)
+    return _render(template, **variables, add_generation_prompt=False)
+
+
+def _render(template: Template, **variables: object) -> Rendered:
+    text, assistant = "", []
+
+    def generation(caller: Callable[[], str]) -> str:
+        body = caller()
+        assistant.append((len(text), len(text) + len(body)))
+        return body
+
+    for part in template.generate(variables, _generation=generation):
+        text += part
+        if len(text) > _LONGEST_TEXT:
+            raise OverflowError
+    text.encode()  # It fails on half a surrogate pair, as a tokenizer would.
+    return Rendered(text, tuple(assistant))
+
+
+def _sandbox() -> ImmutableSandboxedEnvironment:
+    sandbox = ImmutableSandboxedEnvironment(
+        trim_blocks=True, lstrip_blocks=True, extensions=[_Generation, loopcontrols]
     )
+    sandbox.filters["tojson"] = _to_json
+    sandbox.globals |= {"raise_exception": _raise, "strftime_now": datetime.now().strftime}
+    sandbox.globals |= {"dict": _Dict(), "namespace": _Namespace}
+    return sandbox
 
 
 class _Generation(Extension):
-    """transformers' `{% generation %}` block."""
+    """The `{% generation %}` block, which hands its body to `_render`."""
 
     tags = {"generation"}  # noqa: RUF012
 
-    def parse(self, parser: Parser) -> list[nodes.Node]:
-        next(parser.stream)
+    def parse(self, parser: Parser) -> nodes.Node:
+        line = next(parser.stream).lineno
         body = parser.parse_statements(("name:endgeneration",), drop_needle=True)
-        start, end = (nodes.Output([nodes.TemplateData(mark)]) for mark in (_OPEN, _CLOSE))
-        return [start, nodes.Scope(body), end]
+        call = nodes.Call(nodes.Name("_generation", "load"), [], [], None, None)
+        return nodes.CallBlock(call, [], [], body).set_lineno(line)
 
 
-class _Sandbox(ImmutableSandboxedEnvironment):
-    """The environment that transformers renders in, with a budget."""
+class _Dict:
+    """Makes dictionaries without being their class, whose methods could change any of them."""
 
-    intercepted_binops = frozenset({"*", "**", "%"})
-
-    def __init__(self) -> None:
-        super().__init__(
-            trim_blocks=True,
-            lstrip_blocks=True,
-            optimized=False,
-            extensions=[_Generation, loopcontrols],
-        )
-        self._left = _BUDGET
-        del self.globals["lipsum"]
-        self.globals |= {"raise_exception": _raise, "strftime_now": datetime.now().strftime}
-        self.filters["tojson"] = _to_json
-        self.filters = {name: self._checked(name, run) for name, run in self.filters.items()}
-
-    def pay(self, value: object) -> object:
-        self._left -= _STEP + _weight(value, self._left)
-        if self._left < 0:
-            raise _runaway()
-        return value
-
-    def pay_each(self, items: Iterable[object]) -> list[object]:
-        return [self.pay(item) for item in items]
-
-    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        if operator == "**" and abs(right) > 64:
-            raise _runaway()
-        _require_small(left, [right], formats=operator == "%")
-        return super().call_binop(context, operator, left, right)
-
-    def call(self, context: Any, function: Any, /, *values: Any, **options: Any) -> Any:
-        # A method of a string, such as "a".center(n). The sandbox wraps the two that format.
-        owner = getattr(getattr(function, "__wrapped__", function), "__self__", None)
-        if isinstance(owner, str | bytes | int):
-            given = [v for key, v in options.items() if key not in ("_loop_vars", "_block_vars")]
-            _require_small(owner, [*values, *given], formats=function.__name__ in _FORMATTERS)
-        return super().call(context, function, *values, **options)
-
-    def _checked(self, name: str, run: Any) -> Any:
-        def checked(*values: Any, **options: Any) -> Any:
-            # Some filters are first handed the environment or a context.
-            subject, *rest = values[1:] if hasattr(run, "jinja_pass_arg") else values
-            _require_small(subject, [*rest, *options.values()], formats=name in _FORMATTERS)
-            result = run(*values, **options)
-            # A generator has no size to check until it has been run.
-            return self.pay_each(result) if isinstance(result, Generator) else self.pay(result)
-
-        checked.__dict__.update(run.__dict__ if hasattr(run, "jinja_pass_arg") else {})
-        return checked
+    __call__: Any = staticmethod(dict)
+    fromkeys = dict.fromkeys
 
 
-class _Metered(NodeTransformer):
-    """Hands the value of every expression, and the items of every loop, to the sandbox."""
+class _Namespace(Namespace):
+    def __init__(self, /, *values: Any, **named: Any) -> None:
+        super().__init__()
+        for name, value in dict(*values, **named).items():
+            self[name] = value
 
-    def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
-        node = super().generic_visit(node)
-        match node:
-            case nodes.For():
-                node.iter = _paid("pay_each", node.iter)
-            case nodes.CallBlock(call=nodes.Call(args=[nodes.Call() as call])):
-                node.call = call  # Jinja hands the block to this very call.
-            case nodes.Name(ctx="load") | nodes.Tuple(ctx="load"):
-                return _paid("pay", node)
-            case nodes.Name() | nodes.Tuple() | nodes.NSRef() | nodes.Slice() | nodes.Filter():
-                pass
-            case nodes.Expr():
-                return _paid("pay", node)
-        return node
-
-
-def _paid(method: str, node: nodes.Node) -> nodes.Call:
-    call = nodes.Call(nodes.EnvironmentAttribute(method), [node], [], None, None)
-    call.set_lineno(node.lineno or 1)
-    return call
-
-
-def _require_small(subject: object, arguments: list[object], *, formats: bool) -> None:
-    """Refuse beforehand an operation whose result could be as large as its operands' product."""
-    size = _weight(subject, _BUDGET)
-    if formats and isinstance(subject, str):
-        size += sum(int(width[:12]) for width in re.findall(r"\d+", subject))
-    if size * _weight(arguments, _BUDGET) > 25 * _BUDGET:
-        raise _runaway()
-
-
-def _weight(value: object, enough: int) -> int:
-    """About the length of the value as text, counted up to `enough`. A number weighs its value."""
-    total, pending = 0, [value]
-    while pending and total <= enough:
-        match item := pending.pop():
-            case str() | bytes() | range():
-                total += len(item)
-            case int():
-                total += abs(item)
-            case Namespace():
-                pending.append(item._Namespace__attrs)
-            case Mapping():
-                pending.extend(item.items())
-            case list() | tuple() | set() | KeysView() | ValuesView() | ItemsView():
-                total += 10 * len(item)
-                pending.extend(item)
-    return total
+    def __setitem__(self, name: str, value: object) -> None:
+        if str(name).startswith("_"):
+            _raise(f"transformers refuses {name} in a namespace, as it starts with an underscore.")
+        super().__setitem__(name, value)
 
 
 def _raise(message: object) -> NoReturn:
     raise ValueError(message)
 
 
-def _to_json(value: object, ensure_ascii: bool = False, **options: Any) -> str:
-    return json.dumps(value, ensure_ascii=ensure_ascii, **options)
+def _to_json(
+    value: object,
+    ensure_ascii: bool = False,
+    indent: int | None = None,
+    separators: tuple[str, str] | None = None,
+    sort_keys: bool = False,
+) -> str:
+    return json.dumps(
+        value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
+    )

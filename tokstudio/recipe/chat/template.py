@@ -6,25 +6,18 @@ Jinja is imported only for a recipe that has a chat format.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
-from tokstudio.errors import TokstudioError
+from tokstudio.recipe.chat.trial import CONVERSATION, Rendered, Trial, run_watched
 from tokstudio.recipe.layout import TEXTS, layouts
 from tokstudio.recipe.problems import Fix, Problem
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.recipe.special_tokens import Role
 
-if TYPE_CHECKING:
-    from tokstudio.recipe.chat.sandbox import Rendered
-
-CONVERSATION = (
-    {"role": "user", "content": "What is a token?"},
-    {"role": "assistant", "content": "A piece of text with an id."},
-)
 # The mask covers the end marker too, so that a model learns to stop.
 _CHATML = r"""{%- for message in messages %}
     {{- '<|im_start|>' + message['role'] + '\n' }}
@@ -40,11 +33,8 @@ _CHATML = r"""{%- for message in messages %}
 {%- endif %}
 """
 _CHATML_MARKERS = ("<|im_start|>", "<|im_end|>")
-#: <|user|>, <｜User｜>, <<SYS>>, <start_of_turn>, </s> and [/INST].
-_MARKER = re.compile(
-    r"<[|｜][^\s<>|｜]{1,60}[|｜]>|<</?\w{1,60}>>|</?[A-Za-z_]\w{0,60}>|\[/?[A-Z][A-Z_]{1,60}\]"
-)
 _FIELD = "template.chat_template"
+_assumed: ContextVar[Trial | None] = ContextVar("assumed", default=None)
 
 
 def chat_template(recipe: Recipe) -> str | None:
@@ -65,16 +55,31 @@ def chat_markers(recipe: Recipe) -> list[str]:
     """The markers that the template writes. Each becomes one special token."""
     if recipe.template.chat == "chatml":
         return list(_CHATML_MARKERS)
-    return list(_markers(recipe.template.chat_template)) if recipe.template.chat == "custom" else []
+    return list(try_chat(recipe).markers)
 
 
 def roles_of(recipe: Recipe) -> dict[Role, str]:
     return {role: token.text for token in recipe.special_tokens for role in token.roles}
 
 
-def render_chat(template: str, roles: Mapping[Role, str]) -> Rendered:
-    """The example conversation. Raises `ChatTemplateError`."""
-    return _rendered(template, tuple(roles.items()))
+def try_chat(recipe: Recipe) -> Trial:
+    """What comes of the recipe's chat format. For a new custom one, this waits for a process."""
+    template, custom = chat_template(recipe), recipe.template.chat == "custom"
+    if not template:
+        return Trial()
+    if custom and (assumed := _assumed.get()):
+        return assumed
+    return _tried(template, tuple(roles_of(recipe).items()), custom)
+
+
+@contextmanager
+def assuming(trial: Trial) -> Iterator[None]:
+    """Inside, `trial` stands for that of any custom template, so that nothing waits."""
+    before = _assumed.set(trial)
+    try:
+        yield
+    finally:
+        _assumed.reset(before)
 
 
 def chat_problems(recipe: Recipe) -> list[Problem]:
@@ -84,11 +89,10 @@ def chat_problems(recipe: Recipe) -> list[Problem]:
     use_chatml = Fix("Start from ChatML", {_FIELD: chatml(recipe)})
     if not template.strip():
         return [Problem(_FIELD, "The chat template is empty.", use_chatml)]
+    _, rendered, error = try_chat(recipe)
+    if rendered is None:
+        return [Problem(_FIELD, error)] if error else []
     roles = roles_of(recipe)
-    try:
-        rendered = render_chat(template, roles)
-    except TokstudioError as error:
-        return [Problem(_FIELD, str(error))]
     if any(message["content"] not in rendered.text for message in CONVERSATION):
         return [Problem(_FIELD, "The template leaves out a message's content.", use_chatml)]
     return _start_problems(recipe, template, rendered.text) + _advice(template, rendered, roles)
@@ -133,27 +137,10 @@ def _added_first(recipe: Recipe) -> list[str]:
 
 
 @lru_cache(maxsize=8)
-def _rendered(template: str, roles: tuple[tuple[Role, str], ...]) -> Rendered:
-    from tokstudio.recipe.chat.sandbox import render
-
+def _tried(template: str, roles: tuple[tuple[Role, str], ...], custom: bool) -> Trial:
     tokens = {f"{role}_token": text for role, text in roles}
-    variables = {"messages": list(CONVERSATION), "tools": None, "documents": None, **tokens}
-    # A template's branch for the generation prompt must work too.
-    render(template, **variables, add_generation_prompt=True)
-    return render(template, **variables, add_generation_prompt=False)
+    if custom:
+        return run_watched(template, tokens)
+    from tokstudio.recipe.chat.sandbox import run
 
-
-@lru_cache(maxsize=8)
-def _markers(template: str) -> tuple[str, ...]:
-    from tokstudio.recipe.chat.sandbox import ChatTemplateError, literal_texts, render
-
-    try:
-        texts = literal_texts(template)
-        # A marker may be put together from parts, as in '<|' + message['role'] + '|>'.
-        texts.append(_rendered(template, (("bos", " "), ("eos", " "))).text)
-    except ChatTemplateError:
-        return ()  # `chat_problems` reports it.
-    with suppress(ChatTemplateError):  # Not every format has a system message.
-        messages = [{"role": "system", "content": "Be brief."}, *CONVERSATION]
-        texts.append(render(template, messages=messages, bos_token=" ", eos_token=" ").text)
-    return tuple(dict.fromkeys(marker for text in texts for marker in _MARKER.findall(text)))
+    return run(template, tokens)
