@@ -8,7 +8,7 @@ from tokstudio.version import VERSION
 __version__ = VERSION
 
 if TYPE_CHECKING:
-    from tokstudio.dataset.reading import read_documents as read_documents
+    from tokstudio.dataset.documents import read_documents as read_documents
     from tokstudio.errors import Cancelled as Cancelled
     from tokstudio.errors import TokstudioError as TokstudioError
     from tokstudio.progress import Progress as Progress
@@ -46,7 +46,7 @@ _HOMES = {
     "open_tokenizer": "workflows.open",
     "preview": "workflows.preview",
     "push": "workflows.push",
-    "read_documents": "dataset.reading",
+    "read_documents": "dataset.documents",
     "retrain": "workflows.adapting",
     "shrink": "workflows.adapting",
     "train": "workflows.train",

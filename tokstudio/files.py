@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import glob
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
@@ -14,15 +16,17 @@ import platformdirs
 from tokstudio.errors import TokstudioError
 
 StrPath = str | os.PathLike[str]
+#: Seconds that a writer waits for another one to finish with the same file.
+_PATIENCE = 1
 
 
 class WriteError(TokstudioError):
     """A file or folder could not be written."""
 
-    def __init__(self, path: StrPath, error: OSError) -> None:
+    def __init__(self, path: StrPath, error: OSError, remedy: str = "") -> None:
         super().__init__(
             f"Could not write {path}: {error.strerror or error}.",
-            "Choose a folder that you may write to and that has free space.",
+            remedy or "Choose a folder that you may write to and that has free space.",
         )
 
 
@@ -47,20 +51,45 @@ def resource(name: str) -> Path:
 
 @contextmanager
 def atomic_path(target: StrPath) -> Iterator[Path]:
-    """Yield a temporary path that replaces `target` only if the block ends without an error."""
+    """Yield a temporary path that replaces `target` only if the block ends without an error.
+
+    One writer at a time has a target. What killed writers left in its folder is cleared first.
+    """
+    from filelock import Timeout
+
     target = Path(target)
-    temporary = target.parent / f".tokstudio-{uuid.uuid4().hex[:12]}.partial"
+    # A hash, because the target's own name may be as long as a name can be.
+    stem = f".tokstudio-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]}"
+    temporary = target.parent / f"{stem}-{uuid.uuid4().hex[:12]}.partial"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        temporary.replace(target)
+        for lock in target.parent.glob(".tokstudio-*.lock"):
+            with suppress(OSError), _claimed(lock, 0):
+                pass
+        with _claimed(target.parent / f"{stem}.lock", _PATIENCE):
+            yield temporary
+            with temporary.open("rb+") as written:
+                os.fsync(written.fileno())
+            temporary.replace(target)
+    except Timeout:
+        busy = OSError("another job is writing it")
+        raise WriteError(target, busy, "Wait for that job, or choose another name.") from None
     except OSError as error:
         raise WriteError(target, error) from error
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
+
+
+@contextmanager
+def _claimed(lock: Path, seconds: float) -> Iterator[None]:
+    """Hold a lock, which the system frees if we are killed. Then remove it and its files."""
+    from filelock import FileLock
+
+    with FileLock(lock, timeout=seconds):
+        try:
+            yield
+        finally:
+            for path in (*lock.parent.glob(f"{glob.escape(lock.stem)}-*.partial"), lock):
+                with suppress(OSError):
+                    path.unlink()
 
 
 def write_text(target: StrPath, text: str) -> None:

@@ -149,7 +149,7 @@ def test_output_that_cannot_be_written_gives_a_message(cli, exported, monkeypatc
     def full(value):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("tokstudio.cli.preview.say_json", full)
+    monkeypatch.setattr("tokstudio.cli.examine.say_json", full)
     ran = cli("preview", exported, "Hello", "--json")
     assert (ran.code, ran.err) == (1, "Error: [Errno 28] No space left on device\n")
 

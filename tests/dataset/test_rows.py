@@ -12,10 +12,10 @@ from tests.support.rows import TEMPLATES, in_transformers, numbers, numbers_toke
 from tokstudio.corpus.batch import Batch
 from tokstudio.dataset import rows as rows_module
 from tokstudio.dataset.documents import Stretch
-from tokstudio.dataset.forecast import LengthTally, forecast
 from tokstudio.dataset.frame import Frame
 from tokstudio.dataset.parquet import as_table
 from tokstudio.dataset.plan import Plan
+from tokstudio.dataset.report import LengthTally, forecast
 from tokstudio.dataset.rows import make_rows
 from tokstudio.dataset.settings import DatasetError, EncodeSettings
 from tokstudio.engine.encode.pieces import library_ids

@@ -186,8 +186,7 @@ def test_cancel_leaves_the_old_file_and_no_thread(name, stage, tmp_path, output)
     threads = threading.active_count()
 
     def cancel(update):
-        # Until the rows are complete there is nothing that a killed process could leave behind.
-        assert update.stage == "Saving" or list(output.parent.iterdir()) == [output]
+        assert output.read_text() == "old"
         if update.stage == stage:
             raise Cancelled
 

@@ -16,6 +16,11 @@ from tokstudio.progress import Progress, Update
 TokenizerArgument = Annotated[
     str, typer.Argument(metavar="TOKENIZER", help="A folder, a tokenizer.json or a Hub name.")
 ]
+# Not a Path, which would turn the empty text of an unset variable into the current folder.
+OutputOption = Annotated[
+    str, typer.Option("--output", "-o", metavar="DIR", help="The folder to export to.")
+]
+ForceOption = Annotated[bool, typer.Option("--force", help="Replace a tokenizer that is in DIR.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON for a program to read.")]
 
 

@@ -77,15 +77,15 @@ class CorpusOptions:
 
 
 def with_corpus_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's keyword parameter `reading: CorpusOptions` with the options."""
+    """Replace a command's keyword parameter `corpus_options: CorpusOptions` with the options."""
 
     @functools.wraps(command)
     def run(**values: object) -> None:
         given = {name: value for name in _OPTIONS if (value := values.pop(name)) is not None}
-        command(**values, reading=CorpusOptions(given))
+        command(**values, corpus_options=CorpusOptions(given))
 
     own = inspect.signature(command, eval_str=True).parameters
-    parameters = [parameter for name, parameter in own.items() if name != "reading"] + [
+    parameters = [parameter for name, parameter in own.items() if name != "corpus_options"] + [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
         for name, annotation in _OPTIONS.items()
     ]

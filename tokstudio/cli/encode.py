@@ -56,7 +56,7 @@ def encode(
         bool, typer.Option("--as-code", help="Print the same job as a datasets.map script.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
-    reading: CorpusOptions,
+    corpus_options: CorpusOptions,
 ) -> None:
     """Turn a corpus into token ids that are ready for training."""
     from tokstudio.workflows.encode import encode as write
@@ -76,7 +76,7 @@ def encode(
         "drop_remainder": drop_remainder,
     }
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    source = reading.corpus(corpus)
+    source = corpus_options.corpus(corpus)
     with shown_progress() as progress:
         bundle = open_tokenizer(tokenizer, progress=progress)
         if model is not None:

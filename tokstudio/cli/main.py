@@ -9,24 +9,25 @@ from typing import Annotated
 import typer
 
 from tokstudio import __version__
-from tokstudio.cli import adapt, cache, check, compare, encode, preview, push, train
+from tokstudio.cli import encode, examine, push, train
 from tokstudio.cli.common import remark, say
+from tokstudio.display import byte_size, counted
+from tokstudio.engine.count import store
 from tokstudio.errors import TokstudioError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(train.train)
 app.command()(train.presets)
-app.command()(adapt.extend)
-app.command()(adapt.shrink)
-app.command()(adapt.retrain)
+app.command()(train.extend)
+app.command()(train.shrink)
+app.command()(train.retrain)
 # A text may start with a dash.
-app.command(context_settings={"ignore_unknown_options": True})(preview.preview)
-app.command()(check.check)
+app.command(context_settings={"ignore_unknown_options": True})(examine.preview)
+app.command()(examine.check)
 app.command()(push.push)
 app.command()(push.convert)
-app.command()(compare.compare)
+app.command()(examine.compare)
 app.command()(encode.encode)
-app.command()(cache.cache)
 
 
 @app.callback(invoke_without_command=True)
@@ -37,6 +38,19 @@ def tokstudio(
     if version:
         say(f"tokstudio {__version__}")
         raise typer.Exit
+
+
+@app.command()
+def cache(
+    clear: Annotated[bool, typer.Option("--clear", help="Remove all cached counts.")] = False,
+) -> None:
+    """Show or clear the counts that are kept so that a corpus is counted only once."""
+    usage = store.clear() if clear else store.usage()
+    held = f"{counted(usage.entries, 'entry', 'entries')}, {byte_size(usage.size)}"
+    if clear:
+        say(f"Removed {held}, from {usage.folder}")
+    else:
+        say(f"{held} of at most {byte_size(usage.limit)}, in {usage.folder}")
 
 
 def main(arguments: list[str] | None = None) -> None:

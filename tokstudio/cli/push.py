@@ -7,8 +7,14 @@ from typing import Annotated
 
 import typer
 
-from tokstudio.cli.common import TokenizerArgument, remark, say, shown_progress
-from tokstudio.cli.training import ForceOption, OutputOption
+from tokstudio.cli.common import (
+    ForceOption,
+    OutputOption,
+    TokenizerArgument,
+    remark,
+    say,
+    shown_progress,
+)
 from tokstudio.errors import TokstudioError
 
 

@@ -1,24 +1,46 @@
-"""`tokstudio train`."""
+"""The commands that make a tokenizer: `train`, `extend`, `shrink` and `retrain`."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tokstudio.cli.common import remark, say_table
-from tokstudio.cli.corpus_options import CorpusOptions, with_corpus_options
-from tokstudio.cli.training import (
-    SIZE_HELP,
-    ClusterOption,
+from tokstudio.cli.common import (
     ForceOption,
-    NoCacheOption,
     OutputOption,
-    WholeWordOption,
-    train_and_export,
+    TokenizerArgument,
+    remark,
+    say,
+    say_table,
+    shown_progress,
 )
+from tokstudio.cli.corpus_options import CorpusArgument, CorpusOptions, with_corpus_options
+from tokstudio.display import byte_size, counted, duration
 from tokstudio.errors import TokstudioError
+from tokstudio.files import user_path
+
+if TYPE_CHECKING:
+    from tokstudio.recipe.corpus import Corpus
+    from tokstudio.recipe.recipe import Recipe
+
+_SIZE = typer.Option(metavar="N", help="Entries in all, special tokens included.")
+WholeWordOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="WORD", help="A word that must be one token. May be repeated."),
+]
+RenameOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="OLD=NEW", help="A new text for a reserved token. May be repeated."),
+]
+NoCacheOption = Annotated[
+    bool, typer.Option("--no-cache", help="Count the corpus again, and do not keep the counts.")
+]
+ClusterOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Count on this Dask scheduler's workers.")
+]
 
 
 @with_corpus_options
@@ -36,7 +58,7 @@ def train(
     recipe_file: Annotated[
         Path | None, typer.Option("--recipe", metavar="FILE", help="A saved recipe.")
     ] = None,
-    vocab_size: Annotated[int | None, typer.Option(metavar="N", help=SIZE_HELP)] = None,
+    vocab_size: Annotated[int | None, _SIZE] = None,
     min_frequency: Annotated[
         int | None, typer.Option(metavar="N", help="Learn only what occurs this often.")
     ] = None,
@@ -47,7 +69,7 @@ def train(
     force: ForceOption = False,
     no_cache: NoCacheOption = False,
     cluster: ClusterOption = None,
-    reading: CorpusOptions,
+    corpus_options: CorpusOptions,
 ) -> None:
     """Train a tokenizer and export a folder that AutoTokenizer loads."""
     from tokstudio.recipe.presets import DEFAULT_PRESET
@@ -60,7 +82,7 @@ def train(
         Recipe.load(recipe_file) if recipe_file else Recipe.from_preset(preset or DEFAULT_PRESET)
     )
     options = {
-        "corpus": reading.corpus(corpus or (), recipe.corpus),
+        "corpus": corpus_options.corpus(corpus or (), recipe.corpus),
         "vocab_size": vocab_size,
         "min_frequency": min_frequency,
         "max_length": max_length,
@@ -69,7 +91,7 @@ def train(
     recipe = recipe.with_options(**{k: value for k, value in options.items() if value is not None})
     for problem in advice(recipe):
         remark(f"Note: {problem}")
-    train_and_export(recipe, output, force=force, no_cache=no_cache, cluster=cluster)
+    _train_and_export(recipe, output, force=force, no_cache=no_cache, cluster=cluster)
 
 
 def presets() -> None:
@@ -80,3 +102,89 @@ def presets() -> None:
         (name, item.values["model"]["type"], item.description) for name, item in PRESETS.items()
     ]
     say_table(("Preset", "Model", "When to pick it"), rows)
+
+
+@with_corpus_options
+def extend(
+    tokenizer: TokenizerArgument,
+    corpus: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="CORPUS...", help="Files or folders. Only --add needs them."),
+    ] = None,
+    *,
+    output: OutputOption,
+    add: Annotated[int, typer.Option(metavar="N", help="How many tokens to learn.")] = 0,
+    whole_word: WholeWordOption = None,
+    rename: RenameOption = None,
+    force: ForceOption = False,
+    no_cache: NoCacheOption = False,
+    cluster: ClusterOption = None,
+    corpus_options: CorpusOptions,
+) -> None:
+    """Add tokens to a tokenizer, learned or by hand. Every old id stays."""
+    base = {"tokenizer": tokenizer, "action": "extend", "add": add}
+    recipe = _recipe(base, corpus_options.corpus(corpus or ()), whole_word, rename)
+    _train_and_export(recipe, output, force=force, no_cache=no_cache, cluster=cluster)
+
+
+def _resizing(action: str, summary: str) -> Callable[..., None]:
+    def command(
+        tokenizer: TokenizerArgument,
+        corpus: CorpusArgument,
+        *,
+        output: OutputOption,
+        vocab_size: Annotated[int, _SIZE],
+        whole_word: WholeWordOption = None,
+        rename: RenameOption = None,
+        force: ForceOption = False,
+        no_cache: NoCacheOption = False,
+        cluster: ClusterOption = None,
+        corpus_options: CorpusOptions,
+    ) -> None:
+        base = {"tokenizer": tokenizer, "action": action}
+        recipe = _recipe(base, corpus_options.corpus(corpus), whole_word, rename)
+        recipe = recipe.with_options(vocab_size=vocab_size)
+        _train_and_export(recipe, output, force=force, no_cache=no_cache, cluster=cluster)
+
+    command.__name__, command.__doc__ = action, summary
+    return with_corpus_options(command)
+
+
+shrink = _resizing("shrink", "Keep only the tokens that a corpus needs most. Ids move.")
+retrain = _resizing("retrain", "Learn a new vocabulary for a tokenizer's pipeline and template.")
+
+
+def _recipe(
+    base: Mapping[str, object], corpus: Corpus, words: list[str] | None, renames: list[str] | None
+) -> Recipe:
+    from tokstudio.recipe.recipe import Recipe
+
+    pairs = [each.split("=", 1) for each in renames or ()]
+    if lone := [pair[0] for pair in pairs if len(pair) == 1]:
+        raise TokstudioError(f"--rename {lone[0]} gives no new name.", "Write it as OLD=NEW.")
+    return Recipe(corpus=corpus).with_options(
+        base={**base, "rename": pairs}, whole_words=words or ()
+    )
+
+
+def _train_and_export(
+    recipe: Recipe, output: str, *, force: bool, no_cache: bool, cluster: str | None
+) -> None:
+    from tokstudio.cli.exporter import exporter
+
+    with exporter() as export, shown_progress() as progress:
+        from tokstudio.workflows.export import check_target
+
+        check_target(output, force, adapted=recipe.base is not None)
+        from tokstudio.workflows.sweep import train_and_save
+
+        result = train_and_save(recipe, cache=not no_cache, cluster=cluster, progress=progress)
+        report = export(result, output, force=force, progress=progress)
+    record = result.record
+    if recipe.base is None:  # Otherwise the notes give the sizes before and after.
+        learned, read = counted(record.vocab_size, "token"), byte_size(record.corpus.text_bytes)
+        say(f"Trained {learned} on {read} in {duration(record.seconds)}.")
+    for note in (*record.notes, *report.notes):
+        say(note)
+    say(f"Verified and saved in {output}. Load it with:")
+    say(f"  AutoTokenizer.from_pretrained({str(user_path(output))!r})")

@@ -1,4 +1,4 @@
-"""The reader's text as ids, in order, encoded on all cores."""
+"""A corpus's documents in order: as ids, encoded on all cores, or as text for scripts."""
 
 from __future__ import annotations
 
@@ -7,18 +7,21 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokstudio.corpus.ahead import in_order
 from tokstudio.corpus.batch import Batch, Rows
+from tokstudio.corpus.reader import Reader
+from tokstudio.dataset.settings import kept_names
 from tokstudio.engine.arrays import Ids, Ints, blocks, offsets_of
 from tokstudio.engine.encode.bulk import BulkEncoder, part_of
 from tokstudio.engine.encode.seams import LongDocument, Segment, encode_segment
 from tokstudio.jit import THREADS
 from tokstudio.progress import Progress
+from tokstudio.recipe.corpus import Corpus, CorpusLike
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -111,3 +114,32 @@ def _opening(rows: Rows, text: Batch, first: int, closes: bool) -> Stretch:
         None if rows.columns is None else rows.columns.slice(first, len(text)),
         closes=closes,
     )
+
+
+class Document(NamedTuple):
+    #: Its index in the whole corpus.
+    number: int
+    text: str
+    pair: str | None
+    #: The source's other columns, under the names that `encode` gives them.
+    columns: dict[str, Any]
+
+
+def read_documents(corpus: CorpusLike, *, pair_field: str = "") -> Iterator[Document]:
+    """The documents that `encode` reads. Each is held whole, however long it is."""
+    head, parts = None, list[str]()
+    for rows in Reader(Corpus.of(corpus)).rows(pair_field=pair_field):
+        assert rows.indices is not None
+        pairs = [None] * rows.documents if rows.pairs is None else rows.pairs.texts()
+        columns: list[dict[str, Any]] = [{} for _ in pairs]
+        if rows.columns is not None and rows.columns.num_columns:
+            columns = rows.columns.rename_columns(kept_names(rows.columns.column_names)).to_pylist()
+        heads = zip(rows.indices.tolist(), pairs, columns, strict=True)
+        for text, continues in zip(rows.batch.texts(), rows.continues, strict=True):
+            if not continues:
+                if head is not None:
+                    yield Document(head[0], "".join(parts), *head[1:])
+                head, parts = next(heads), []
+            parts.append(text)
+    if head is not None:
+        yield Document(head[0], "".join(parts), *head[1:])

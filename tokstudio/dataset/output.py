@@ -1,13 +1,13 @@
-"""Where a dataset may be written, and how it gets there."""
+"""A dataset's file: where it may be written, how it gets there, and packed ids as .npy."""
 
 from __future__ import annotations
 
-import os
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
+
+import numpy as np
 
 from tokstudio.corpus.files.listing import list_files
 from tokstudio.corpus.sources import Visit
@@ -16,7 +16,8 @@ from tokstudio.files import StrPath, WriteError, atomic_path, user_path
 from tokstudio.progress import Progress
 from tokstudio.recipe.corpus import Corpus
 
-_COPY_BYTES = 1 << 22
+if TYPE_CHECKING:
+    from tokstudio.dataset.rows import RowBlock
 
 
 def is_npy(path: Path) -> bool:
@@ -39,8 +40,7 @@ def check_output(output: StrPath, corpus: Corpus, *, force: bool, progress: Prog
             f"{path} is part of the corpus, which is never overwritten.",
             "Write to another file, outside the corpus's folders.",
         )
-    if exists and not force:
-        raise OutputExists(f"{path} exists.", "Choose another name, or replace it with --force.")
+    _refuse_to_replace(path, force)
     return path
 
 
@@ -54,23 +54,35 @@ def _is_read(path: Path, corpus: Corpus, progress: Progress) -> bool:
 
 
 @contextmanager
-def scratch_files(path: Path) -> Iterator[Callable[[], BinaryIO]]:
-    """Makes nameless files beside `path`, which the system removes even if we are killed."""
-    try:
-        with ExitStack() as files:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            yield lambda: files.enter_context(tempfile.TemporaryFile(dir=path.parent))
-    except OSError as error:
-        raise WriteError(path, error) from error
+def dataset_file(path: Path, *, force: bool) -> Iterator[BinaryIO]:
+    """A file to write in, which takes the name `path` once the block has ended well."""
+    with atomic_path(path) as temporary, temporary.open("w+b") as file:
+        _refuse_to_replace(path, force)  # We may have waited for a job that has now written it.
+        yield file
+        _refuse_to_replace(path, force)  # Other programs know nothing of the lock.
 
 
-def save(finished: BinaryIO, path: Path, progress: Progress) -> None:
-    """Move the bytes over from the end, so that the disk need not hold them twice."""
-    size = finished.seek(0, os.SEEK_END)
-    with atomic_path(path) as temporary, temporary.open("wb") as file:
-        for start in reversed(range(0, size, _COPY_BYTES)):
-            finished.seek(start)
-            file.seek(start)
-            file.write(finished.read())
-            finished.truncate(start)
-            progress.report("Saving", size - start, size, "bytes")
+def _refuse_to_replace(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise OutputExists(f"{path} exists.", "Choose another name, or replace it with --force.")
+
+
+def id_type(largest_id: int) -> np.dtype[np.generic]:
+    return np.dtype("<u2" if largest_id < 1 << 16 else "<u4")
+
+
+def write_npy(blocks: Iterable[RowBlock], file: BinaryIO, largest_id: int) -> None:
+    """One flat array, for `numpy.load(path, mmap_mode="r")`."""
+    dtype, size = id_type(largest_id), 0
+    # NumPy pads a header so that it can be rewritten in place for any length.
+    _write_header(file, dtype, size)
+    for block in blocks:
+        file.write(block.lists["input_ids"].astype(dtype).data)
+        size += int(block.offsets[-1])
+    file.seek(0)
+    _write_header(file, dtype, size)
+
+
+def _write_header(file: BinaryIO, dtype: np.dtype[np.generic], size: int) -> None:
+    header = {"descr": dtype.str, "fortran_order": False, "shape": (size,)}
+    np.lib.format.write_array_header_1_0(file, header)

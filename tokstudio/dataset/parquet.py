@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from operator import attrgetter
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -50,32 +54,40 @@ def as_table(block: RowBlock) -> pa.Table:
     return pa.table(table)
 
 
-def write_parquet(
-    blocks: Iterable[RowBlock], new_file: Callable[[], BinaryIO], progress: Progress
-) -> tuple[BinaryIO, list[str]]:
-    """The one of the new files that holds all the rows, and the names of its columns.
+def write_parquet(blocks: Iterable[RowBlock], file: BinaryIO, progress: Progress) -> list[str]:
+    """Write all the rows, and return the names of the columns.
 
-    A file has one schema, and a later source may bring a new column or a wider type. Then a new
-    part is begun, and in the end the parts are joined under the last schema.
+    A file has one schema, and a later source may bring a new column or a wider type. Then the rows
+    so far are set aside, and in the end all the parts are joined under the last schema.
     """
     parts, schema = list[BinaryIO](), pa.schema([])
-    tables = _widening(map(as_table, blocks))
-    try:
-        for schema, group in itertools.groupby(tables, attrgetter("schema")):
-            parts.append(_write(group, schema, new_file()))
-    except pa.ArrowNotImplementedError as error:
-        raise DatasetError(
-            f"One of the source's columns cannot be written to Parquet: {error}.",
-            "Leave the other columns out.",
-            _NO_COLUMNS,
-        ) from error
-    if len(parts) != 1:
-        tables = (_conformed(table, schema) for table in _read(parts, progress))
-        parts = [_write(tables, schema, new_file())]
-    return parts[0], list(schema.names)
+    groups = itertools.groupby(_widening(map(as_table, blocks)), attrgetter("schema"))
+    with ExitStack() as nameless:
+
+        def new_part() -> BinaryIO:
+            parts.append(nameless.enter_context(tempfile.TemporaryFile(dir=Path(file.name).parent)))
+            return parts[-1]
+
+        try:
+            for number, (schema, group) in enumerate(groups):
+                if number == 1:
+                    file.seek(0)
+                    shutil.copyfileobj(file, new_part())
+                    file.seek(0)
+                    file.truncate()
+                _write(group, schema, new_part() if number else file)
+        except pa.ArrowNotImplementedError as error:
+            raise DatasetError(
+                f"One of the source's columns cannot be written to Parquet: {error}.",
+                "Leave the other columns out.",
+                _NO_COLUMNS,
+            ) from error
+        if parts:
+            _write((_conformed(table, schema) for table in _read(parts, progress)), schema, file)
+    return list(schema.names)
 
 
-def _write(tables: Iterable[pa.Table], schema: pa.Schema, file: BinaryIO) -> BinaryIO:
+def _write(tables: Iterable[pa.Table], schema: pa.Schema, file: BinaryIO) -> None:
     # For ids, dictionaries and statistics cost more time than they save space or help a query.
     flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
     others = [name for name in flat if name != DOCUMENT_COLUMN]
@@ -84,7 +96,6 @@ def _write(tables: Iterable[pa.Table], schema: pa.Schema, file: BinaryIO) -> Bin
     ) as writer:
         # On a thread of its own, so that reading and laying out rows go on meanwhile.
         list(in_order(writer.write_table, _row_groups(tables), 1))
-    return file
 
 
 def _row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:

@@ -10,13 +10,11 @@ from functools import lru_cache
 from tokstudio.corpus.reader import Reader
 from tokstudio.dataset.documents import Stretch, encoded
 from tokstudio.dataset.first_rows import first_rows
-from tokstudio.dataset.forecast import Lengths, LengthTally, forecast
 from tokstudio.dataset.frame import Frame
-from tokstudio.dataset.npy import write_npy
-from tokstudio.dataset.output import check_output, is_npy, save, scratch_files
+from tokstudio.dataset.output import check_output, dataset_file, is_npy, write_npy
 from tokstudio.dataset.parquet import storable, write_parquet
 from tokstudio.dataset.plan import Plan
-from tokstudio.dataset.report import EncodeReport, RowPreview
+from tokstudio.dataset.report import EncodeReport, Lengths, LengthTally, RowPreview, forecast
 from tokstudio.dataset.rows import RowBlock, make_rows
 from tokstudio.dataset.settings import DatasetError, EncodeSettings, kept_names
 from tokstudio.engine.encode.bulk import BulkEncoder
@@ -45,12 +43,12 @@ def encode(
     plan = plan_for(Frame.of(bundle), path, options)
     run = _Run(bundle, corpus, plan.settings, progress)
     columns: list[str] = []
-    with scratch_files(path) as new_file, closing(run.stretches()) as stretches:
+    with dataset_file(path, force=force) as file, closing(run.stretches()) as stretches:
         blocks = _checking(make_rows(plan, stretches), progress)
         if is_npy(path):
-            finished = write_npy(blocks, new_file(), plan.frame.largest_id)
+            write_npy(blocks, file, plan.frame.largest_id)
         else:
-            finished, columns = write_parquet(blocks, new_file, progress)
+            columns = write_parquet(blocks, file, progress)
         totals = forecast(plan, run.tally.lengths())
         if not totals.rows:
             raise DatasetError(
@@ -58,7 +56,7 @@ def encode(
                 "Keep the last block, or lower the maximum length.",
                 Fix("Keep the last block", {"drop_remainder": False}),
             )
-        save(finished, path, progress)
+        progress.report("Saving")
     notes = (*plan.notes(), *run.notes())
     return EncodeReport(path, path.stat().st_size, totals, tuple(columns), notes)
 

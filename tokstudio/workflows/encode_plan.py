@@ -9,8 +9,7 @@ from tokstudio.dataset.fit import Config, fit, read_config
 from tokstudio.dataset.frame import Frame
 from tokstudio.dataset.output import is_npy
 from tokstudio.dataset.plan import Plan
-from tokstudio.dataset.script import script
-from tokstudio.dataset.script_loading import loading
+from tokstudio.dataset.script import loading, script
 from tokstudio.dataset.settings import DatasetError, EncodeSettings
 from tokstudio.files import StrPath, user_path
 from tokstudio.progress import SILENT, Progress

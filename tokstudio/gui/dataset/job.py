@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from tokstudio.dataset.frame import Frame
 from tokstudio.dataset.plan import Plan
-from tokstudio.dataset.report import Totals
+from tokstudio.dataset.report import DatasetTotals
 from tokstudio.dataset.settings import DatasetError, EncodeSettings
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.session import Session
@@ -20,7 +20,7 @@ from tokstudio.progress import Update
 from tokstudio.recipe.corpus import Corpus
 
 if TYPE_CHECKING:
-    from tokstudio.dataset.forecast import Lengths
+    from tokstudio.dataset.report import Lengths
 
 
 class DatasetJob(QObject):
@@ -43,7 +43,7 @@ class DatasetJob(QObject):
         #: Why the settings cannot work. Without a problem there is a plan, once `frame` is known.
         self.problem: DatasetError | None = None
         self.plan: Plan | None = None
-        self.totals: Totals | None = None
+        self.totals: DatasetTotals | None = None
         self.measuring = session.task(Lane.ENGINE, self)
         self.measuring.updated.connect(self._show_so_far)
         self.measuring.finished.connect(self._set_lengths)
@@ -127,7 +127,7 @@ class DatasetJob(QObject):
         try:
             plan = Plan(self.settings, self.frame) if self.frame else None
             if plan and self.lengths:
-                from tokstudio.dataset.forecast import forecast  # NumPy loads only when needed.
+                from tokstudio.dataset.report import forecast
 
                 self.totals = forecast(plan, self.lengths)
             self.plan = plan

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tokstudio.analysis.figures import percent
 from tokstudio.dataset.plan import Plan
-from tokstudio.dataset.report import Totals
+from tokstudio.dataset.report import DatasetTotals
 from tokstudio.dataset.settings import LONGEST_ROW
 from tokstudio.display import counted
 from tokstudio.gui.dataset.chunk_bars import ChunkBars
@@ -24,7 +24,7 @@ from tokstudio.gui.widgets.states import StateView
 from tokstudio.gui.widgets.text import Label
 
 if TYPE_CHECKING:
-    from tokstudio.dataset.forecast import Lengths
+    from tokstudio.dataset.report import Lengths
 
 _MOST_BARS = 5
 #: A drag this near to a power of two lands on it.
@@ -104,7 +104,7 @@ class LengthStep(Step):
         stated = f"The maximum length is {limit:,}" if limit else "There is no maximum length"
         self._hint.setText(f"{stated}. Drag the line to set it.")
 
-    def _show_totals(self, plan: Plan | None, totals: Totals | None) -> None:
+    def _show_totals(self, plan: Plan | None, totals: DatasetTotals | None) -> None:
         for key, (value, name) in _figures(plan, totals).items():
             self.stats[key].set_value(value)
             self.stats[key].name.setText(name)
@@ -113,7 +113,7 @@ class LengthStep(Step):
         self._example.setVisible(bool(plan and lengths and not plan.packs))
         if plan is None or lengths is None or plan.packs:
             return
-        from tokstudio.dataset.forecast import example
+        from tokstudio.dataset.report import example
 
         cut = example(plan, lengths, _MOST_BARS)
         subject = (
@@ -142,7 +142,7 @@ def snapped(x: float) -> int:
     return round(x / step) * step
 
 
-def _figures(plan: Plan | None, totals: Totals | None) -> dict[str, tuple[str, str]]:
+def _figures(plan: Plan | None, totals: DatasetTotals | None) -> dict[str, tuple[str, str]]:
     """Each figure and the words under it."""
     if plan is None or totals is None:
         return {key: ("–", name) for key, name in _FIGURES.items()}
