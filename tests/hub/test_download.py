@@ -1,5 +1,9 @@
+import logging
+import threading
+from types import SimpleNamespace
+
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import close_session, constants, get_session
 
 from tokstudio.errors import Cancelled
 from tokstudio.hub.download import dataset_files, model_config, tokenizer_files
@@ -86,3 +90,60 @@ def test_cancel_does_not_wait_for_a_server_that_hangs(hub):
     hub.fail("hang")
     with pytest.raises(Cancelled):
         tokenizer_files("ada/model", Progress(cancelled=lambda: bool(hub.requests)))
+
+
+@pytest.mark.parametrize("path", ["/tree", "/resolve"])
+@pytest.mark.parametrize(
+    ("status", "headers"), [(503, {}), (429, {"RateLimit": '"resolvers";r=0;t=7'})]
+)
+def test_a_download_outlasts_a_busy_moment(hub, path, status, headers):
+    name = f"ada/busy-{status}-{path[1:]}"  # The client remembers the listing of a name.
+    hub.add(name, DATASET, kind="dataset")
+    hub.fail(status, path, once=True, **headers)
+    assert [file.read_text() for file in dataset_files(name)] == ["a" * 20, "b" * 10]
+    assert hub.fault is None
+    if path == "/tree":
+        assert hub.waits == [8 if headers else 1]
+
+
+@pytest.mark.parametrize("new_client", [False, True])
+def test_nothing_is_sent_after_cancel_during_a_wait(hub, monkeypatch, new_client):
+    asleep, awake = threading.Event(), threading.Event()
+
+    def sleep(_):
+        if new_client:  # As the library does after a failed connection.
+            close_session()
+        asleep.set()
+        awake.wait()
+        threading.Event().wait(0.5 * new_client)
+
+    monkeypatch.setattr("huggingface_hub.utils._http.time", SimpleNamespace(sleep=sleep))
+    hub.add(name := f"ada/cancelled-{new_client}", MODEL)
+    hub.fail(503, "/tree", once=True)
+    with pytest.raises(Cancelled):
+        tokenizer_files(name, Progress(cancelled=asleep.is_set))
+    sent = list(hub.requests)
+    awake.set()
+    join_calls()
+    assert hub.requests == sent
+
+
+def join_calls():
+    for thread in threading.enumerate():
+        if thread.name == "hub":
+            thread.join()
+
+
+def test_the_hosts_client_is_left_as_it_was(hub, monkeypatch):
+    def state():
+        level = logging.getLogger("huggingface_hub").level
+        hooks = list(get_session().event_hooks["request"])
+        return get_session(), hooks, level, constants.HF_HUB_DISABLE_TELEMETRY
+
+    join_calls()
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", False)
+    hub.add("ada/model", MODEL)
+    before = state()
+    tokenizer_files("ada/model")
+    assert state() == before
+    assert not any("agent" in request for request in hub.requests)

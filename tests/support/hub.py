@@ -16,6 +16,7 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
@@ -69,6 +70,8 @@ class StandInHub(ThreadingHTTPServer):
         self.repos, self.large_files = {}, {}
         #: "METHOD /path" of every request so far.
         self.requests = []
+        #: The seconds that the client would have slept before each new try.
+        self.waits = []
         shutil.rmtree(self.home, ignore_errors=True)
 
     def add(self, name, files, *, kind="model", private=False):
@@ -89,9 +92,9 @@ class StandInHub(ThreadingHTTPServer):
         self.home.mkdir(exist_ok=True)
         (self.home / "token").write_text(token)
 
-    def fail(self, fault, path=""):
+    def fail(self, fault, path="", *, once=False, **headers):
         """Answer requests whose path holds `path` with an HTTP status, or "hang" or "drop"."""
-        self.fault = fault, path
+        self.fault = fault, path, once, headers
 
     def recover(self):
         self.fault = None
@@ -111,13 +114,15 @@ class _Handler(BaseHTTPRequestHandler):
         self.query = parse_qs(url.query)
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.role = _ROLES.get(self.headers.get("Authorization", "").removeprefix("Bearer "))
-        fault, where = hub.fault or (None, "")
+        fault, where, once, headers = hub.fault or (None, "", False, {})
         released = hub.released
         hub.requests.append(f"{self.command} {url.path}")
         if fault is None or where not in url.path:
             self.send(*self.route(unquote(url.path)))
         elif isinstance(fault, int):
-            self.send(fault, b"<html>Something went wrong</html>", {})
+            if once:
+                hub.fault = None
+            self.send(fault, b"<html>Something went wrong</html>", headers)
         elif fault == "hang":
             released.wait()
 
@@ -308,9 +313,12 @@ def pytest_unconfigure(config):
 
 
 @pytest.fixture
-def hub(pytestconfig):
+def hub(pytestconfig, monkeypatch):
     """The stand-in Hub: empty, with an empty cache, and nobody signed in."""
     stand_in = pytestconfig.stash[_STAND_IN]
     stand_in.reset()
+    clock = SimpleNamespace(sleep=stand_in.waits.append)
+    for module in ("utils._http", "file_download"):
+        monkeypatch.setattr(f"huggingface_hub.{module}.time", clock)
     yield stand_in
     stand_in.reset()

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import httpx2
-from huggingface_hub import constants, errors, set_client_factory
-from huggingface_hub.utils._http import hf_request_event_hook
+from huggingface_hub import constants, errors, get_session, hf_raise_for_status
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from tokstudio.display import printable
@@ -35,6 +34,11 @@ _RETRY = "Try again in a few minutes."
 _TO_READ = "Sign in with `hf auth login`; for a gated repository, also accept its terms on the Hub."
 _TO_WRITE = "Use a token with write access, from an account that may write there."
 
+#: The library has one client and one set of settings, which the host program may be using too.
+#: What the calls under way have changed in them is undone when the last one ends.
+_calls: set[threading.Event] = set()
+_undo = ExitStack()
+_lock = threading.Lock()
 #: Set on the thread of a `call`; the event says that its caller has stopped waiting.
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
@@ -45,7 +49,6 @@ def call(work: Callable[[], T], subject: str, progress: Progress, *, token: str 
     `token`, which only uploads have, is kept out of messages. The client's own errors may quote
     it, so they are dropped, not chained.
     """
-    _configure()
     progress.check()
     outcome: Future[T] = Future()
     abandoned = threading.Event()
@@ -53,57 +56,77 @@ def call(work: Callable[[], T], subject: str, progress: Progress, *, token: str 
     def run() -> None:
         _abandoned.set(abandoned)
         try:
+            _hook_client()
             outcome.set_result(work())
         except _FAILURES as error:
             outcome.set_exception(_explained(error, subject, token))
         except BaseException as error:
             outcome.set_exception(error)
 
-    try:
-        with disable_progress_bars():
+    def watch() -> None:
+        with _borrowed(abandoned):
             threading.Thread(target=run, name="hub", daemon=True).start()
+            # After a failed connection the library sleeps, and then makes a new client.
             while not wait([outcome], REPORT_INTERVAL).done:
-                progress.check()
+                with suppress(*_FAILURES):
+                    _hook_client()
+
+    watcher = threading.Thread(target=watch, name="hub", daemon=True)
+    watcher.start()
+    try:
+        while watcher.is_alive():
+            progress.check()
+            watcher.join(REPORT_INTERVAL)
     finally:
         abandoned.set()
     return outcome.result()
 
 
-class _Client(httpx2.Client):
-    """Never waits for ever. Within a `call` it also fails at once, where the library would sleep
-    and try again for minutes, and it sends nothing more after Cancel."""
-
-    def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        # The library passes timeout=None with most API requests, which overrides a default.
-        if request.extensions["timeout"]["read"] is None:
-            patience = 3 * constants.HF_HUB_DOWNLOAD_TIMEOUT
-            request.extensions["timeout"] = httpx2.Timeout(patience).as_dict()
-        abandoned = _abandoned.get()
-        if abandoned is None:
-            return super().send(request, **options)
-        if abandoned.is_set():
-            raise Cancelled
-        try:
-            response = super().send(request, **options)
-        except httpx2.TransportError as error:
-            failure = _unreachable(error)
-        else:
-            if response.status_code not in (408, 429) and not response.is_server_error:
-                return response
-            response.close()
-            failure = _busy(response.status_code)
-        raise failure
+@contextmanager
+def _borrowed(key: threading.Event) -> Iterator[None]:
+    with _lock:
+        if not _calls:
+            logger, telemetry = logging.getLogger("huggingface_hub"), "HF_HUB_DISABLE_TELEMETRY"
+            _undo.callback(logger.setLevel, logger.level)
+            _undo.callback(setattr, constants, telemetry, getattr(constants, telemetry))
+            _undo.enter_context(disable_progress_bars())
+            logger.setLevel(logging.ERROR)
+            constants.HF_HUB_DISABLE_TELEMETRY = True
+        _calls.add(key)
+    try:
+        yield
+    finally:
+        with _lock:
+            _calls.remove(key)
+            if not _calls:
+                _undo.close()
 
 
-@cache
-def _configure() -> None:
-    constants.HF_HUB_DISABLE_TELEMETRY = True
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    set_client_factory(
-        lambda: _Client(
-            event_hooks={"request": [hf_request_event_hook]}, follow_redirects=True, timeout=None
-        )
-    )
+def _hook_client() -> None:
+    with _lock:
+        for event, hook in (("request", _before_request), ("response", _after_response)):
+            if hook not in (hooks := get_session().event_hooks[event]):
+                hooks.append(hook)
+                _undo.callback(hooks.remove, hook)
+
+
+def _before_request(request: httpx2.Request) -> None:
+    """A call's requests never wait for ever, and none is sent after Cancel."""
+    if (abandoned := _abandoned.get()) is None:
+        return
+    if abandoned.is_set():
+        raise Cancelled
+    # The library passes timeout=None with most API requests, which overrides a default.
+    if request.extensions["timeout"]["read"] is None:
+        patience = 3 * constants.HF_HUB_DOWNLOAD_TIMEOUT
+        request.extensions["timeout"] = httpx2.Timeout(patience).as_dict()
+
+
+def _after_response(response: httpx2.Response) -> None:
+    # WORKAROUND: the library parses this reply as JSON before it looks at the status.
+    if _abandoned.get() and response.is_server_error and "/validate-yaml" in response.url.path:
+        response.read()
+        hf_raise_for_status(response)
 
 
 def _explained(error: BaseException, subject: str, token: str) -> HubError:
@@ -127,8 +150,13 @@ def _explained(error: BaseException, subject: str, token: str) -> HubError:
                 f"The Hub rejects the model card: {quoted(error)}.",
                 "Correct its licence and languages, and export again.",
             )
+        case httpx2.TimeoutException():
+            return HubUnavailable("The Hub did not answer in time.", _RETRY)
         case httpx2.TransportError():
-            return _unreachable(error)
+            return HubUnavailable(
+                "The Hub could not be reached.",
+                "Check your network connection and proxy, and try again.",
+            )
         case OSError(errno=int()):
             return HubError(
                 f"Could not keep the Hub's files on this computer: {quoted(error.strerror)}.",
@@ -158,20 +186,8 @@ def _refused(
         return SignInNeeded(f"The Hub denied access to {subject}: {reason}.", remedy)
     if status in (409, 412):
         return HubError(f"Someone changed {subject} a moment ago.", "Try again to see the changes.")
-    if status == 429 or status >= 500:
-        return _busy(status)
-    return HubError(f"The Hub refused the request about {subject} (HTTP {status}): {reason}.")
-
-
-def _busy(status: int) -> HubUnavailable:
     if status == 429:
         return HubUnavailable("The Hub has had too many requests from you (HTTP 429).", _RETRY)
-    return HubUnavailable(f"The Hub has a problem of its own (HTTP {status}).", _RETRY)
-
-
-def _unreachable(error: httpx2.TransportError) -> HubUnavailable:
-    if isinstance(error, httpx2.TimeoutException):
-        return HubUnavailable("The Hub did not answer in time.", _RETRY)
-    return HubUnavailable(
-        "The Hub could not be reached.", "Check your network connection and proxy, and try again."
-    )
+    if status == 408 or status >= 500:
+        return HubUnavailable(f"The Hub has a problem of its own (HTTP {status}).", _RETRY)
+    return HubError(f"The Hub refused the request about {subject} (HTTP {status}): {reason}.")
