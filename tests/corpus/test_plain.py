@@ -64,7 +64,7 @@ ASCII = "An ordinary line of English, with nothing to tell an encoding by.\n"
 
 
 @pytest.mark.parametrize("encoding", LANGUAGES)
-@pytest.mark.parametrize("lines_before", [300, 4_000, 40_000])
+@pytest.mark.parametrize("lines_before", [300, 3_000])
 def test_one_line_among_english_tells_the_encoding(tmp_path, encoding, lines_before):
     text = ASCII * lines_before + LANGUAGES[encoding] + ASCII * 300
     reader = Reader(Corpus.of(saved(tmp_path / "a.txt", text.encode(encoding))))
@@ -73,9 +73,19 @@ def test_one_line_among_english_tells_the_encoding(tmp_path, encoding, lines_bef
     assert note.startswith("Read a.txt as ")
 
 
+@pytest.mark.parametrize("encoding", LANGUAGES)
+@pytest.mark.parametrize("lines_before", [4_000, 40_000])
+def test_an_encoding_that_shows_late_is_named_with_its_line(tmp_path, encoding, lines_before):
+    text = ASCII * lines_before + LANGUAGES[encoding] + ASCII * 300
+    path = saved(tmp_path / "a.txt", text.encode(encoding))
+    with pytest.raises(EncodingError, match=f"line {lines_before + 1:,}: .*--encoding") as caught:
+        documents(path)
+    assert documents(path, encoding=caught.value.likely) == [text]
+
+
 @pytest.mark.parametrize("line", ["naïve\n", "Price: £5\n", "It’s\n"])
 def test_one_western_letter_among_english(tmp_path, line):
-    text = ASCII * 4_000 + line + ASCII * 10
+    text = ASCII * 3_000 + line + ASCII * 10
     assert documents(saved(tmp_path / "a.txt", text.encode("cp1252"))) == [text]
 
 
@@ -88,7 +98,7 @@ def test_a_stray_byte_deep_in_ascii_is_damage(tmp_path, stray):
 
 def test_a_guessed_encoding_does_not_garble_utf8_further_on(tmp_path):
     line = LANGUAGES["cp1252"]
-    data = (ASCII * 4_000 + line + ASCII * 40_000).encode("cp1252") + line.encode()
+    data = (ASCII * 3_000 + line + ASCII * 40_000).encode("cp1252") + line.encode()
     with pytest.raises(CorpusError, match="start in cp1252 and to go on in UTF-8"):
         documents(saved(tmp_path / "a.txt", data))
 

@@ -23,7 +23,7 @@ from tokstudio.recipe.corpus import Corpus, Source
 from tokstudio.recipe.record import CorpusRecord, SourceRecord
 
 #: Raise this when the same files and options begin to give other text.
-_RULES_VERSION = 2
+_RULES_VERSION = 3
 
 
 class Reader:

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
 from tokstudio.corpus import limits
 from tokstudio.corpus.errors import CorpusError, EncodingError, NotTextError, TooLongError
-from tokstudio.corpus.files import encodings
 from tokstudio.corpus.files.scans import scans_for
 from tokstudio.corpus.files.streams import Entry
-from tokstudio.corpus.sources import Visit
+from tokstudio.corpus.sources import ENCODINGS, Visit
 
 #: From this size on, a faster library repays the time it takes to import.
 LARGE_BYTES = 1_000_000
 _WINDOWS = 48
+_EVIDENCE_BYTES = 200_000
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
+_LONG_ASCII = re.compile(rb"(?<![\0-\x7f])([\0-\x7f]{80})[\0-\x7f]+([\0-\x7f]{80})")
+_WIDE = ("utf-16", "utf-32")
+_MEDIA = {"image": "an image", "audio": "a sound file", "video": "a video"}
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32",
@@ -53,18 +57,24 @@ class Block:
 
 def text_blocks(entry: Entry, visit: Visit, *, spread: bool = False) -> Iterator[Block]:
     """The entry's text. `spread` says that the format survives a glimpse's jumping about."""
-    decoder, blocks = _Decoder(entry, visit), entry.blocks()
-    if spread and entry.is_file and not decoder.encoding.startswith(("utf-16", "utf-32")):
+    (encoding, is_guess), blocks = _encoding(entry, visit), entry.blocks()
+    visit.encodings[encoding] = None
+    if spread and entry.is_file and not encoding.startswith(_WIDE):
         blocks = _windows(entry, visit.glimpse) or blocks
+    if is_guess:
+        visit.guessed[entry.short_name] = encoding
+        blocks = _unmixed(blocks, encoding, entry.label)
+    if encoding != "utf-8":
+        blocks = _transcoded(blocks, encoding, entry.label)
     count_valid_lines, line = scans_for(entry, visit).count_valid_lines, 1
-    for index, data in enumerate(_whole_lines(decoder.to_utf8(blocks))):
+    for index, data in enumerate(_whole_lines(blocks)):
         if not index:
             data = data.removeprefix(codecs.BOM_UTF8)
         lines = count_valid_lines(np.frombuffer(data, np.uint8))
         if lines < 0:
             lines = data.count(b"\n")
             bad = Block(data, line, lines)
-            data = b"".join(_valid_lines(bad, decoder.encoding, entry.label, visit))
+            data = b"".join(_valid_lines(bad, encoding, entry.label, visit))
         yield Block(data, line, lines)
         line += lines
 
@@ -88,70 +98,51 @@ def record_blocks(blocks: Iterable[Block], label: str) -> Iterator[Block]:
         yield joined(parts)
 
 
-class _Decoder:
-    """Settles an entry's encoding, which for a long run of ASCII can wait, and converts from it."""
-
-    def __init__(self, entry: Entry, visit: Visit) -> None:
-        self._entry, self._visit = entry, visit
-        self.encoding = _stated_encoding(entry, visit)
-        self._is_guessed = not self.encoding
-        self._is_open = False
-        if self.encoding.startswith(("utf-16", "utf-32")) or entry.head.startswith(codecs.BOM_UTF8):
-            return
-        detected, media_type = encodings.detect(entry.head)
-        if not detected:
-            raise NotTextError(entry.label, _described(media_type))
-        if self._is_guessed:
-            start = entry.head[: encodings.EVIDENCE_BYTES]
-            is_long = len(start) == encodings.EVIDENCE_BYTES
-            self._is_open = is_long and start.isascii() and b"\0" not in start
-            self.encoding = "utf-8" if self._is_open else detected
-
-    def to_utf8(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        met = self._visit.encodings
-        is_first = self.encoding not in met
-        met[self.encoding] = None
-        for block in blocks if self._is_open else ():
-            if not block.isascii():
-                self.encoding = encodings.detect_after_ascii(block)
-                blocks = chain([block], blocks)
-                break
-            yield block
-        if self.encoding == "utf-8":
-            yield from blocks
-            return
-        if self._is_open and is_first:
-            del met["utf-8"]
-        met[self.encoding] = None
-        if self._is_guessed and not self.encoding.startswith("utf"):
-            self._visit.guessed[self._entry.short_name] = self.encoding
-            blocks = map(self._unmixed, blocks)
-        yield from _transcoded(blocks, self.encoding, self._entry.label)
-
-    def _unmixed(self, block: bytes) -> bytes:
-        if not block.isascii() and _decodes(block):
-            raise CorpusError(
-                f"{self._entry.label} seems to start in {self.encoding} and to go on in UTF-8.",
-                "Choose its encoding (--encoding). With utf-8, the lines that differ are named.",
-            )
-        return block
-
-
-def _stated_encoding(entry: Entry, visit: Visit) -> str:
+def _encoding(entry: Entry, visit: Visit) -> tuple[str, bool]:
+    """The entry's encoding, and whether it is a guess at one that is not Unicode."""
     # A byte order mark is surer than a setting, which may be meant for the other files.
     if marked := next((name for mark, name in _MARKS.items() if entry.head.startswith(mark)), ""):
-        return marked
-    chosen = encodings.canonical(visit.encoding) if visit.encoding else ""
-    return f"{chosen}-le" if chosen in ("utf-16", "utf-32") else chosen
+        return marked, False
+    chosen = _canonical(visit.encoding) if visit.encoding else ""
+    if chosen.startswith(_WIDE):
+        return f"{chosen}-le" if chosen in _WIDE else chosen, False
+    detected, media_type = _detect(entry.head)
+    if not detected:
+        raise NotTextError(entry.label, _MEDIA.get(media_type.partition("/")[0], "a binary file"))
+    return chosen or detected, not (chosen or detected.startswith("utf"))
 
 
-def _described(media_type: str) -> str:
-    family, _, kind = media_type.partition("/")
-    if kind == "pdf":
-        return "a PDF"
-    return {"image": "an image", "audio": "a sound file", "video": "a video"}.get(
-        family, "a binary file"
-    )
+def _detect(data: bytes) -> tuple[str, str]:
+    """The encoding in which these bytes start ("" if they are not text), and their media type."""
+    evidence = data[:_EVIDENCE_BYTES]
+    if b"\0" not in evidence:
+        if evidence.isascii() or not (first := _NOT_ASCII.search(evidence)):
+            return "utf-8", ""
+        start = max(0, first.start() - 80)
+        evidence = data[start : start + _EVIDENCE_BYTES]
+        # For one bad byte in UTF-8, which must be reported, chardet would answer cp1252.
+        text, used = codecs.utf_8_decode(evidence, "ignore", len(evidence) < _EVIDENCE_BYTES)
+        if used - len(text.encode()) <= len(text) - len(text.encode("ascii", "ignore")):
+            return "utf-8", ""
+        # So it would for a Russian line among pages of English. A letter or two need the English.
+        if len(_NOT_ASCII.findall(evidence)) > 2:
+            lines = (line for line in evidence.splitlines(keepends=True) if not line.isascii())
+            evidence = _LONG_ASCII.sub(rb"\1\2", b"".join(lines))
+    import chardet
+
+    found = chardet.detect(evidence, include_encodings=ENCODINGS, compat_names=False)
+    return _canonical(found["encoding"]) if found["encoding"] else "", found["mime_type"] or ""
+
+
+def _canonical(encoding: str) -> str:
+    """Python's own name for an encoding that the user typed."""
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise CorpusError(
+            f"There is no text encoding {encoding!r}.", f"Usual ones are: {', '.join(ENCODINGS)}."
+        ) from None
+    return codecs.lookup(encoding).name.removesuffix("-sig")
 
 
 def _windows(entry: Entry, budget: int) -> Iterator[bytes] | None:
@@ -172,6 +163,16 @@ def _windows(entry: Entry, budget: int) -> Iterator[bytes] | None:
     # The lines are longer than the windows, so the file is read from its start after all.
     entry.origin.consumed = entry.origin.seek(len(entry.head))
     return None
+
+
+def _unmixed(blocks: Iterable[bytes], guess: str, label: str) -> Iterator[bytes]:
+    for block in blocks:
+        if not block.isascii() and _decodes(block):
+            raise CorpusError(
+                f"{label} seems to start in {guess} and to go on in UTF-8.",
+                "Choose its encoding (--encoding). With utf-8, the lines that differ are named.",
+            )
+        yield block
 
 
 def _transcoded(blocks: Iterable[bytes], encoding: str, label: str) -> Iterator[bytes]:
@@ -216,7 +217,7 @@ def _valid_lines(block: Block, encoding: str, label: str, visit: Visit) -> Itera
             continue
         likely = ""
         if encoding == "utf-8" and not visit.corpus.skip_bad:
-            likely, _ = encodings.detect(b"".join(lines[index:]))
+            likely = _detect(b"".join(lines[index:]))[0]
         place = f"{label}, line {block.line + index:,}"
         visit.reject(EncodingError(place, encoding, "" if likely == encoding else likely))
 

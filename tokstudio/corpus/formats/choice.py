@@ -31,6 +31,7 @@ _CHOSEN = {"text": "text", "json": "JSON", "csv": "CSV", "fasta": "FASTA"}
 #: How files start that would pass for text, or whose remedy is not the usual one.
 _UNREADABLE = {
     b"version https://git-lfs.github.com/": ("a Git LFS pointer", "Run `git lfs pull` beside it."),
+    b"%PDF-": ("a PDF", ""),
     b"{\\rtf1": ("a Rich Text document", ""),
     b"7z\xbc\xaf": ("a 7-Zip archive", "Unpack it and add the result."),
     b"Rar!\x1a\x07": ("a RAR archive", "Unpack it and add the result."),
