@@ -1,11 +1,12 @@
 import gc
 import os
+import pickle
 
 import pytest
 from PySide6.QtCore import QObject, Signal
 
 from tests.support.gui import settle
-from tests.support.jobs import HELD
+from tests.support.jobs import HELD, held_training, in_environment
 from tokstudio.gui.keeping import Settings
 from tokstudio.gui.session import Session
 from tokstudio.gui.tasks import Jobs
@@ -43,7 +44,7 @@ def jobs(shared_jobs, qtbot, monkeypatch):
 
     def submit(lane, ticket):
         request = ticket.request
-        ticket.request = Request("tests.support.jobs:in_environment", (dict(os.environ), request))
+        ticket.request = Request(in_environment, (dict(os.environ), pickle.dumps(request)))
         Jobs.submit(shared_jobs, lane, ticket)
 
     monkeypatch.setattr(shared_jobs, "submit", submit)
@@ -105,7 +106,7 @@ def slow_training(session, monkeypatch):
     slow, start = SlowTraining(), session.training.start
 
     def start_slowly(job, recipe, **options):
-        start("tests.support.jobs:held_training", recipe, slow.hold_at, **options)
+        start(held_training, recipe, slow.hold_at, **options)
 
     monkeypatch.setattr(session.training, "start", start_slowly)
     session.training.updated.connect(lambda update: update.stage == HELD and slow.held.emit())

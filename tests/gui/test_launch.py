@@ -95,11 +95,12 @@ def test_closing_in_the_middle_of_a_job_leaves_no_process():
         PROGRAM.format("""
 def when_open(window):
     import psutil
+    from tests.support.jobs import deaf
     def close(update):
         print(*(child.pid for child in psutil.Process().children(recursive=True)))
         window.close()
     window.session.training.updated.connect(close)
-    window.session.training.start("tests.support.jobs:deaf")
+    window.session.training.start(deaf)
 """)
     )
     assert (ran.returncode, ran.stderr) == (0, "")

@@ -2,11 +2,10 @@ import pytest
 from PySide6.QtCore import QObject
 
 from tests.support.gui import PATIENCE, settle
+from tests.support.jobs import count_up, echo, refuse
 from tokstudio.gui.tasks import Lane, Task
 from tokstudio.gui.widgets.progress_panel import Pace, ProgressPanel
 from tokstudio.progress import Update
-
-JOBS = "tests.support.jobs:"
 
 
 @pytest.fixture
@@ -27,14 +26,14 @@ def task_on(jobs):
 
 def start_and_hear(qtbot, task, job):
     with qtbot.waitSignal(task.updated, timeout=PATIENCE):
-        task.start(JOBS + job)
+        task.start(job)
 
 
 def test_the_newest_request_wins(qtbot, jobs, task_on):
     task = task_on(Lane.PREVIEW)
-    start_and_hear(qtbot, task, "count_up")
+    start_and_hear(qtbot, task, count_up)
     for number in range(50):
-        task.start(JOBS + "echo", number)
+        task.start(echo, number)
     settle(qtbot, jobs)
     assert task.heard == [49]
     assert not task.running
@@ -42,18 +41,18 @@ def test_the_newest_request_wins(qtbot, jobs, task_on):
 
 def test_a_preview_does_not_wait_for_the_engine(qtbot, task_on):
     training, preview = task_on(Lane.ENGINE), task_on(Lane.PREVIEW)
-    start_and_hear(qtbot, training, "count_up")
+    start_and_hear(qtbot, training, count_up)
     with qtbot.waitSignal(preview.failed, timeout=PATIENCE):
-        preview.start(JOBS + "refuse")
+        preview.start(refuse)
     assert preview.heard == ["The cause. The remedy."]
     assert training.running
 
 
 def test_a_queued_job_says_so_and_is_cancelled_at_once(qtbot, jobs, task_on):
     first, second = task_on(Lane.PREVIEW), task_on(Lane.PREVIEW)
-    start_and_hear(qtbot, first, "count_up")
+    start_and_hear(qtbot, first, count_up)
     with qtbot.waitSignal(second.updated) as heard:
-        second.start(JOBS + "echo", 1)
+        second.start(echo, 1)
     assert heard.args[0].stage == "Waiting for another job"
     second.cancel()
     assert second.heard == ["cancelled"]
@@ -65,7 +64,7 @@ def test_a_queued_job_says_so_and_is_cancelled_at_once(qtbot, jobs, task_on):
 
 def test_a_job_ends_with_the_screen_that_started_it(qtbot, jobs, task_on):
     task = task_on(Lane.PREVIEW)
-    start_and_hear(qtbot, task, "count_up")
+    start_and_hear(qtbot, task, count_up)
     task.deleteLater()
     settle(qtbot, jobs)
     assert task.heard == []
@@ -75,7 +74,7 @@ def test_the_progress_panel_follows_its_task(qtbot, jobs, task_on):
     task = task_on(Lane.PREVIEW)
     panel = ProgressPanel(task)
     qtbot.addWidget(panel)
-    start_and_hear(qtbot, task, "count_up")
+    start_and_hear(qtbot, task, count_up)
     assert panel.isVisible() and panel.stage.text() == "Counting"
     panel.cancel.click()
     settle(qtbot, jobs)

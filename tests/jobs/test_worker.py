@@ -7,14 +7,16 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.support import jobs
 from tests.support.processes import gone, wait_until
+from tokstudio.jobs.lazy import lazy
 from tokstudio.jobs.messages import Failed, Fault, Finished, Request, Stopped, WorkerDied
 from tokstudio.jobs.worker import Control, Worker
 
 
 def run(worker, name, *args, on_update=lambda control, update: None):
     control = Control()
-    request = Request(f"tests.support.jobs:{name}", args)
+    request = Request(getattr(jobs, name, lazy.display.absent), args)
     return worker.run(request, control, lambda update: on_update(control, update))
 
 
@@ -28,7 +30,7 @@ def worker():
 def test_one_process_runs_job_after_job(worker):
     assert run(worker, "echo", "é" * 3_000_000) == Finished("é" * 3_000_000)
     pid = worker.pid
-    assert worker.run(Request("os:getpid"), Control(), print) == Finished(pid)
+    assert worker.run(Request(os.getpid), Control(), print) == Finished(pid)
     assert pid != os.getpid()
 
 
@@ -113,7 +115,7 @@ def test_a_process_killed_while_idle_is_replaced_without_a_word(worker):
 def test_warm_up_gives_way_to_a_job_and_is_taken_up_again():
     notes = Path(os.environ["TOKSTUDIO_HOME"]) / "warm-up"
     notes.touch()
-    worker = Worker("tests.support.jobs:warm_up")
+    worker = Worker(jobs.warm_up)
     try:
         worker.start()
         wait_until(lambda: notes.read_text().count("started") == 1)
@@ -124,7 +126,7 @@ def test_warm_up_gives_way_to_a_job_and_is_taken_up_again():
 
 
 def test_a_failing_warm_up_does_not_fail_jobs():
-    worker = Worker("tests.support.jobs:panic")
+    worker = Worker(jobs.panic)
     try:
         assert run(worker, "echo", 1) == Finished(1)
     finally:
@@ -134,9 +136,10 @@ def test_a_failing_warm_up_does_not_fail_jobs():
 def test_a_busy_worker_exits_quietly_when_its_parent_is_killed():
     script = (
         "from tokstudio.jobs.worker import *\n"
+        "from tests.support.jobs import deaf\n"
         "worker = Worker()\n"
         "announce = lambda update: print(worker.pid, flush=True)\n"
-        "worker.run(Request('tests.support.jobs:deaf'), Control(), announce)"
+        "worker.run(Request(deaf), Control(), announce)"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     root = Path(__file__).parents[2]

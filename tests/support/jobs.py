@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 import threading
 import time
 from pathlib import Path
@@ -17,7 +18,7 @@ def in_environment(environment, request, progress):
     """A worker outlives a test, and must see each test's own home folder."""
     os.environ.clear()
     os.environ.update(environment)
-    return call(request, progress)
+    return call(pickle.loads(request), progress)
 
 
 def echo(value):

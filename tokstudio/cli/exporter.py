@@ -7,26 +7,29 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, cast
 
+from tokstudio.jobs.lazy import lazy
 from tokstudio.jobs.messages import Failed, Fault, Finished, Request
 from tokstudio.jobs.worker import Control, Worker
 from tokstudio.progress import Progress
 
 if TYPE_CHECKING:
     from tokstudio.workflows.export import ExportReport
+    from tokstudio.workflows.result import TrainResult
 
-_MODULE = "tokstudio.workflows.export"
 #: Seconds that an interrupted export has to clear away its temporary files.
 _GRACE = 5
 
 
 @contextmanager
-def exporter() -> Iterator[Callable[..., ExportReport]]:
+def exporter() -> Iterator[Callable[[TrainResult, str, bool, Progress], ExportReport]]:
     """A stand-in for `export`. The import takes longer than most trainings, and holds the GIL."""
-    with closing(Worker(warm_up=f"{_MODULE}:preload")) as worker:
+    with closing(Worker(warm_up=lazy.workflows.export.preload)) as worker:
         worker.start()
 
-        def export(*args: object, progress: Progress, **kwargs: object) -> ExportReport:
-            request = Request(f"{_MODULE}:export", args, kwargs)
+        def export(
+            result: TrainResult, folder: str, force: bool, progress: Progress
+        ) -> ExportReport:
+            request = Request.of(lazy.workflows.export.export, result, folder, force=force)
             return cast("ExportReport", _run(worker, request, progress))
 
         yield export

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 from tokstudio.gui.keeping import Settings
 from tokstudio.gui.preload import PLOTTING, preload, prepare, when_loaded
 from tokstudio.gui.window import WORKSPACES, MainWindow
+from tokstudio.jobs.lazy import module_of
 
 # While another thread imports or unpickles, each call from Qt into Python waits this long for
 # its turn. One repaint makes dozens of such calls, so Python's default of 5 ms would be felt.
@@ -95,7 +96,7 @@ def _load_pages(window: MainWindow) -> None:
 
     when_loaded("tokstudio.recipe.rules", window, window.build.start_checking)
     pages = [step.page for step in STEPS] + [page for _, page in WORKSPACES.values()]
-    modules = ["tokstudio.recipe.rules", *(page.partition(":")[0] for page in pages)]
+    modules = ["tokstudio.recipe.rules", *map(module_of, pages)]
     for module in modules:
         preload(module)
     # What is loaded by then stays for good, and a full collection need not pause to look at it.

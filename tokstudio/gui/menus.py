@@ -21,6 +21,7 @@ from tokstudio.gui.widgets.dialogs import Dialog
 from tokstudio.gui.widgets.snippet import Snippet
 from tokstudio.gui.widgets.text import literal
 from tokstudio.gui.wizard.steps import STEPS
+from tokstudio.jobs.lazy import lazy
 
 if TYPE_CHECKING:
     from tokstudio.engine.count.store import CacheUsage
@@ -96,8 +97,8 @@ class Menus(QObject):
         for number, step in enumerate(STEPS, 1):
             self._add(menu, step.title, partial(self._window.show_step, step.key), f"Alt+{number}")
         menu.addSeparator()
-        clear = partial(self._clearing.start, "tokstudio.engine.count.store:clear")
-        self._add(menu, "C&lear the count cache", clear)
+        clear = lazy.engine.count.store.clear
+        self._add(menu, "C&lear the count cache", lambda: self._clearing.start(clear))
 
     def _help_menu(self, menu: QMenu) -> None:
         self._add(menu, "Open the &log folder", self._open_log_folder)

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.keeping import Draft, Settings
 from tokstudio.gui.tasks import Jobs, Lane, Task
+from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.chat.template import assuming
 from tokstudio.recipe.chat.trial import Trial
 from tokstudio.recipe.problems import Fix, Problem, RecipeError
@@ -139,7 +140,7 @@ class Session(QObject):
             self._submitted = self.recipe
             cluster = self.settings.get("cluster", "").strip() or None
             self.training.start(
-                "tokstudio.workflows.sweep:train_and_save",
+                lazy.workflows.sweep.train_and_save,
                 self.recipe,
                 cache=self.settings.get("cache_counts", True),
                 cluster=cluster,
@@ -147,7 +148,7 @@ class Session(QObject):
 
     def read_sample(self) -> None:
         if self.recipe.corpus.sources:
-            job = "tokstudio.corpus.survey.glimpse:sample_lines"
+            job = lazy.corpus.survey.glimpse.sample_lines
             self._sampling.start(job, self.recipe.corpus, SAMPLE_LINES)
         else:
             self._sampling.drop()
@@ -179,7 +180,7 @@ class Session(QObject):
 
     def _try_chat(self) -> None:
         if self.recipe.template.chat == "custom":
-            self._trying.start("tokstudio.recipe.chat.template:try_chat", self.recipe)
+            self._trying.start(lazy.recipe.chat.template.try_chat, self.recipe)
         else:
             self._trying.drop()
             self.chat_trial = Trial()

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import enum
 import queue
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, QThread, Signal
 
-from tokstudio.jobs.messages import Failed, Fault, Finished, Outcome, Request, Stopped
+from tokstudio.jobs.lazy import lazy
+from tokstudio.jobs.messages import Failed, Fault, Finished, Job, Outcome, P, Request, Stopped
 from tokstudio.jobs.worker import Control, Worker
 from tokstudio.progress import Update
 
-WARM_UP = "tokstudio.workflows.warm_up:warm_up"
+Result = TypeVar("Result")
+
+WARM_UP = lazy.workflows.warm_up.warm_up
 # Nobody waits to see a superseded job stop, and a new process would take longer than most.
 _SUPERSEDED_GRACE = 3.0
 
@@ -42,7 +47,7 @@ class _Ticket:
 class _LaneThread(QThread):
     delivered = Signal(object, object)
 
-    def __init__(self, warm_up: str | None) -> None:
+    def __init__(self, warm_up: Job | None) -> None:
         super().__init__()
         self.worker = Worker(warm_up)
         self.tickets: queue.SimpleQueue[_Ticket | None] = queue.SimpleQueue()
@@ -64,7 +69,7 @@ class Jobs(QObject):
     #: A job hit a bug; carries the `Fault`.
     faulted = Signal(object)
 
-    def __init__(self, warm_up: str | None = WARM_UP) -> None:
+    def __init__(self, warm_up: Job | None = WARM_UP) -> None:
         super().__init__()
         self._warm_up = warm_up
         self._threads: dict[Lane, _LaneThread] = {}
@@ -142,11 +147,11 @@ class Task(QObject):
     def running(self) -> bool:
         return bool(self._current)
 
-    def start(self, job: str, /, *args: object, **kwargs: object) -> None:
-        """Call "package.module:function" in the worker, with `progress=` if it takes that."""
+    def start(self, job: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs) -> None:
+        """Call `job` in the worker, with `progress=` if it takes that. Name it through `lazy`."""
         queued = self._jobs.busy(self.lane) and not self.running
         _release(self._current)
-        ticket = _Ticket(Request(job, args, kwargs), self)
+        ticket = _Ticket(Request.of(job, *args, **kwargs), self)
         self._current.append(ticket)
         self._jobs.submit(self.lane, ticket)
         self.running_changed.emit(True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import pkgutil
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
@@ -17,17 +17,20 @@ from tokstudio.gui.theme import theme
 from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.layout import SIDEBAR, STRETCH, TIGHT, column, panel, row
 from tokstudio.gui.widgets.toast import Toast
+from tokstudio.jobs.lazy import lazy
 
 if TYPE_CHECKING:
+    import tokstudio.gui.dataset.workspace
+    import tokstudio.gui.lab.workspace  # noqa: F401
     from tokstudio.gui.page import Page
     from tokstudio.gui.session import Session
     from tokstudio.gui.wizard.wizard import BuildWorkspace
 
 #: Each workspace's title, and its class, which is imported on the first visit.
-WORKSPACES = {
-    "build": ("Build", "tokstudio.gui.wizard.wizard:BuildWorkspace"),
-    "lab": ("Lab", "tokstudio.gui.lab.workspace:LabWorkspace"),
-    "dataset": ("Dataset", "tokstudio.gui.dataset.workspace:DatasetWorkspace"),
+WORKSPACES: dict[str, tuple[str, Callable[[Session], Page]]] = {
+    "build": ("Build", lazy.gui.wizard.wizard.BuildWorkspace),
+    "lab": ("Lab", lazy.gui.lab.workspace.LabWorkspace),
+    "dataset": ("Dataset", lazy.gui.dataset.workspace.DatasetWorkspace),
 }
 # Room for the title bar and borders, whose size is not known until the window has been shown.
 _FRAME = QSize(16, 48)
@@ -78,7 +81,7 @@ class MainWindow(QMainWindow):
         for its_key, tab in self.tabs.items():
             tab.setChecked(its_key == key)
         if key not in self._workspaces:
-            self._workspaces[key] = pkgutil.resolve_name(WORKSPACES[key][1])(self.session)
+            self._workspaces[key] = WORKSPACES[key][1](self.session)
             self._stack.addWidget(self._workspaces[key])
         workspace = self._workspaces[key]
         if workspace is not self._stack.currentWidget():

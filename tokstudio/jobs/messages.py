@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import ParamSpec
 
 from tokstudio.errors import TokstudioError
+
+P = ParamSpec("P")
+Job = Callable[..., object]
 
 
 @dataclass(frozen=True)
 class Request:
-    """A call of the function named "package.module:function", which only the worker imports."""
+    """A call of a function. Named through `lazy`, it is imported only by the worker."""
 
-    job: str
+    job: Job
     args: tuple[object, ...] = ()
     kwargs: Mapping[str, object] = field(default_factory=dict)
+
+    @staticmethod
+    def of(job: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs) -> Request:
+        """The way to make one whose arguments are type-checked."""
+        return Request(job, args, kwargs)
 
 
 class Command(enum.Enum):

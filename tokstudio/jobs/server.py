@@ -6,7 +6,6 @@ import inspect
 import multiprocessing
 import os
 import pickle
-import pkgutil
 import queue
 import signal
 import threading
@@ -30,7 +29,7 @@ class Channel(Protocol):
     def close(self) -> None: ...
 
 
-def serve(channel: Channel, warm_up: str | None) -> None:
+def serve(channel: Channel, warm_up: bytes | None) -> None:
     # Ctrl+C in the terminal reaches the whole process group; the parent decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The parent ends a daemon when it exits, but a daemon may not start processes of its own.
@@ -45,7 +44,7 @@ class _Server:
         self._requests: queue.SimpleQueue[tuple[bytes, set[Command]]] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def run(self, warm_up: str | None) -> None:
+    def run(self, warm_up: bytes | None) -> None:
         while True:
             if warm_up and self._requests.empty() and self._warmed_up(warm_up):
                 warm_up = None
@@ -65,13 +64,13 @@ class _Server:
                     self._requests.put((message, commands))
         os._exit(0)  # The parent has gone, so nobody wants the job's result.
 
-    def _warmed_up(self, job: str) -> bool:
+    def _warmed_up(self, request: bytes) -> bool:
         """Warm-up gives way to a real job at its next check, and is taken up again afterwards.
 
         If it fails, the job that needs the same code will fail too, where the user can see it.
         """
         progress = Progress(cancelled=lambda: not self._requests.empty())
-        return not isinstance(_outcome(lambda: call(Request(job), progress)), Stopped)
+        return not isinstance(_outcome(lambda: call(pickle.loads(request), progress)), Stopped)
 
     def _answer(self, request: bytes, commands: set[Command]) -> None:
         progress = Progress(
@@ -92,10 +91,11 @@ class _Server:
 
 
 def call(request: Request, progress: Progress) -> object:
-    function = pkgutil.resolve_name(request.job)
     progress.check()
-    reports = "progress" in inspect.signature(function).parameters
-    return function(*request.args, **request.kwargs, **({"progress": progress} if reports else {}))
+    reports = "progress" in inspect.signature(request.job).parameters
+    return request.job(
+        *request.args, **request.kwargs, **({"progress": progress} if reports else {})
+    )
 
 
 def _outcome(job: Callable[[], object]) -> Outcome:

@@ -10,7 +10,16 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 
-from tokstudio.jobs.messages import Command, Failed, Fault, Outcome, Request, Stopped, WorkerDied
+from tokstudio.jobs.messages import (
+    Command,
+    Failed,
+    Fault,
+    Job,
+    Outcome,
+    Request,
+    Stopped,
+    WorkerDied,
+)
 from tokstudio.jobs.server import Channel, serve
 from tokstudio.progress import Update
 
@@ -42,8 +51,9 @@ class Control:
 class Worker:
     """Runs jobs one at a time. A process that dies, or will not stop, is replaced."""
 
-    def __init__(self, warm_up: str | None = None) -> None:
-        self._warm_up = warm_up
+    def __init__(self, warm_up: Job | None = None) -> None:
+        # Pickled, so that the process is listening before it imports anything for it.
+        self._warm_up = pickle.dumps(Request(warm_up)) if warm_up else None
         self._child: _Child | None = None
 
     @property
@@ -80,7 +90,7 @@ class Worker:
 
 
 class _Child:
-    def __init__(self, warm_up: str | None) -> None:
+    def __init__(self, warm_up: bytes | None) -> None:
         # Forking a process that has Qt's or Numba's threads is unsafe, and Windows cannot.
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()

@@ -10,6 +10,7 @@ from tokstudio.analysis.trace import Span
 from tokstudio.gui.widgets.tokenizer.task import Pick, TokenizerTask
 from tokstudio.gui.widgets.tokens.exact_text import SHOWN_CHARACTERS, ExactTextEdit
 from tokstudio.gui.widgets.tokens.view import TokenView, describe_span
+from tokstudio.jobs.lazy import lazy
 
 AWKWARD = "a\xa0b\r\nc\u2028d\u2029e\t🦙␍¶\ufdd0\ufffc\u200f שלום\x00\n"
 
@@ -112,7 +113,7 @@ def test_a_tokenizer_is_sent_once_and_only_the_newest_text_is_answered(qtbot, jo
     task.finished.connect(lambda preview: answers.append(len(preview.ids)))
     for burst in ((1, 2, 3), (4, 5, 6)):
         for words in burst:
-            task.ask("tokstudio.workflows.preview:preview", pick, "a " * words)
+            task.ask(lazy.workflows.preview.preview, pick, "a " * words)
         settle(qtbot, jobs)
     assert answers == [3, 6]
     assert sent.count(pick.source) == 1

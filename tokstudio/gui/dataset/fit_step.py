@@ -16,6 +16,7 @@ from tokstudio.gui.widgets.cards import Card
 from tokstudio.gui.widgets.layout import SECTION, STRETCH, add, clear, column, row
 from tokstudio.gui.widgets.progress_panel import ProgressPanel
 from tokstudio.gui.widgets.text import Label
+from tokstudio.jobs.lazy import lazy
 
 _CAVEAT = (
     "Fitting is about sizes. A trained model also needs the tokenizer that it was trained with: "
@@ -70,7 +71,7 @@ class FitStep(Step):
         self._set_config(None)
         self._failure.clear()
         if name := self.model.text().strip():
-            self._task.start("tokstudio.workflows.encode_plan:model_config", name)
+            self._task.start(lazy.workflows.encode_plan.model_config, name)
 
     def _set_config(self, config: Config | None) -> None:
         self._config = config

@@ -16,6 +16,7 @@ from tokstudio.gui.session import Session
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import Action
 from tokstudio.gui.widgets.tokenizer.task import Pick
+from tokstudio.jobs.lazy import lazy
 from tokstudio.progress import Update
 from tokstudio.recipe.corpus import Corpus
 
@@ -84,7 +85,7 @@ class DatasetJob(QObject):
             self.failure = None
             self._load_frame()
             self.measuring.start(
-                "tokstudio.workflows.encode:measure",
+                lazy.workflows.encode.measure,
                 self.pick.source,
                 self.corpus,
                 self.settings.pair_field,
@@ -97,7 +98,7 @@ class DatasetJob(QObject):
 
     def _load_frame(self) -> None:
         if self.pick and self.frame is None and not self._framing.running:
-            self._framing.start("tokstudio.workflows.encode_plan:frame_of", self.pick.source)
+            self._framing.start(lazy.workflows.encode_plan.frame_of, self.pick.source)
 
     def _forget_lengths(self) -> None:
         self.measuring.drop()

@@ -14,6 +14,7 @@ from tokstudio.gui.widgets.cell_table import CellTable
 from tokstudio.gui.widgets.layout import SECTION, STRETCH, add, clear, column, panel, row
 from tokstudio.gui.widgets.states import StateView
 from tokstudio.gui.widgets.text import Label
+from tokstudio.jobs.lazy import lazy
 
 _COLUMNS = {
     "Document": f"Its index in the whole corpus. The file calls this {DOCUMENT_COLUMN}.",
@@ -51,7 +52,7 @@ class RowsStep(Step):
         was_measuring = job.measuring.running
         job.measuring.drop()
         self._task.start(
-            "tokstudio.workflows.encode:preview_rows", job.pick.source, job.corpus, job.settings
+            lazy.workflows.encode.preview_rows, job.pick.source, job.corpus, job.settings
         )
         if was_measuring:
             job.measure()

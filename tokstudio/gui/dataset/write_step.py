@@ -18,6 +18,7 @@ from tokstudio.gui.widgets.layout import SECTION, STRETCH, column
 from tokstudio.gui.widgets.progress_panel import ProgressPanel
 from tokstudio.gui.widgets.snippet import Snippet
 from tokstudio.gui.widgets.text import Label, Tone
+from tokstudio.jobs.lazy import lazy
 
 _FORMATS = (
     Choice(".parquet", "Parquet", "Rows for the datasets library and the Trainer."),
@@ -108,7 +109,7 @@ class WriteStep(Step):
         )
         self.code.set_text("")
         self._coding.start(
-            "tokstudio.workflows.encode_plan:as_code",
+            lazy.workflows.encode_plan.as_code,
             job.pick.source,
             job.pick.location or _UNSAVED_NAME,
             job.corpus,
@@ -124,7 +125,7 @@ class WriteStep(Step):
         self.outcome.clear()
         self.loading.hide()
         self.writing.start(
-            "tokstudio.workflows.encode:encode",
+            lazy.workflows.encode.encode,
             job.pick.source,
             job.corpus,
             self._path,

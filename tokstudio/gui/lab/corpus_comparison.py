@@ -16,6 +16,7 @@ from tokstudio.gui.widgets.progress_panel import ProgressPanel
 from tokstudio.gui.widgets.states import StateView
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tokenizer.task import Pick
+from tokstudio.jobs.lazy import lazy
 
 _ADVICE = (
     "For a fair figure, choose files that were not trained on, or train with a share set aside "
@@ -65,7 +66,7 @@ class CorpusComparison(QWidget):
     def _measure(self) -> None:
         corpus = self.corpus.corpus
         self.task.start(
-            "tokstudio.workflows.compare:compare",
+            lazy.workflows.compare.compare,
             [pick.subject for pick in self._picks],
             corpus,
             names=[pick.name for pick in self._picks],

@@ -23,6 +23,7 @@ from tokstudio.gui.widgets.layout import STRETCH, add, column, panel, row
 from tokstudio.gui.widgets.states import StateView
 from tokstudio.gui.widgets.tokenizer.library import run_pick
 from tokstudio.gui.wizard.export_page import ExportDialog
+from tokstudio.jobs.lazy import lazy
 from tokstudio.runs.run import DamagedRun, Run
 from tokstudio.runs.store import RunStore
 from tokstudio.workflows.result import TrainResult
@@ -34,7 +35,6 @@ _COLUMNS = {
     "Bytes/token, training text": "For held-out text, use Compare.",
     "Saved": "",
 }
-_LOAD = "tokstudio.workflows.runs:load_run"
 _ROWS = QItemSelectionModel.SelectionFlag.Select | QItemSelectionModel.SelectionFlag.Rows
 
 
@@ -127,7 +127,7 @@ class RunsScreen(Screen):
         self._hand_over("inspect")
 
     def _reopen(self) -> None:
-        self._loading.start(_LOAD, self._whole()[0].id)
+        self._loading.start(lazy.workflows.runs.load_run, self._whole()[0].id)
 
     def _ask_name(self) -> None:
         run = self._whole()[0]
@@ -163,7 +163,7 @@ class RunsScreen(Screen):
         return True
 
     def _load_to_export(self) -> None:
-        self._exporting.start(_LOAD, self._whole()[0].id)
+        self._exporting.start(lazy.workflows.runs.load_run, self._whole()[0].id)
 
     def _export(self, result: TrainResult) -> None:
         ExportDialog(self, self.session, result, result.bundle.name).show_once()

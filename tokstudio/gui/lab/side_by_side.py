@@ -13,6 +13,7 @@ from tokstudio.gui.widgets.text import Badge, ElidedLabel, Label
 from tokstudio.gui.widgets.tokenizer.task import Pick, TokenizerTask
 from tokstudio.gui.widgets.tokens.text_input import FIRST_TEXT, TextInput
 from tokstudio.gui.widgets.tokens.view import TokenView
+from tokstudio.jobs.lazy import lazy
 from tokstudio.workflows.inspect import Side
 from tokstudio.workflows.shelf import CAPACITY
 
@@ -61,8 +62,8 @@ class SideBySide(QWidget):
         self._ask()
 
     def _ask(self) -> None:
-        job = "tokstudio.workflows.inspect:side_by_side"
-        self.task.ask(job, self._picks, self.input.box.shown_text())
+        job, text = lazy.workflows.inspect.side_by_side, self.input.box.shown_text()
+        self.task.in_turn(self._picks, lambda sent: self.task.start(job, sent, text))
 
     def _show(self, sides: list[Side]) -> None:
         self.message.show_message(f"The first {CAPACITY} are shown." if self._left_out else "")

@@ -13,6 +13,7 @@ from tokstudio.gui.widgets.editors import ComboBox
 from tokstudio.gui.widgets.layout import add, column, panel, row, scrolled
 from tokstudio.gui.widgets.progress_panel import ProgressPanel
 from tokstudio.gui.widgets.states import StateView
+from tokstudio.jobs.lazy import lazy
 from tokstudio.runs.run import Run
 from tokstudio.workflows.result import TrainResult
 from tokstudio.workflows.shelf import SavedRun
@@ -70,7 +71,7 @@ class SizeScreen(Screen):
     def _take(self) -> None:
         if self.study.run:
             self.message.clear()
-            job = "tokstudio.workflows.sizing:take_size"
+            job = lazy.workflows.sizing.take_size
             self.task.start(job, SavedRun(self.study.run.id), self.study.chosen_size)
 
     def _taken(self, result: TrainResult) -> None:

@@ -22,6 +22,7 @@ from tokstudio.gui.widgets.tokenizer.library import run_pick
 from tokstudio.gui.widgets.tokenizer.task import TokenizerTask
 from tokstudio.gui.widgets.tokens.text_input import FIRST_TEXT, TextInput
 from tokstudio.gui.widgets.tokens.view import TokenView
+from tokstudio.jobs.lazy import lazy
 from tokstudio.runs.run import Run
 from tokstudio.workflows.shelf import SavedRun
 
@@ -103,7 +104,7 @@ class SizeStudy(QWidget):
         self._take_knee()
         self._show_rare(())
         self._ask_preview()
-        self._counting.start("tokstudio.workflows.sizing:rare_shares", SavedRun(run.id))
+        self._counting.start(lazy.workflows.sizing.rare_shares, SavedRun(run.id))
 
     def _take_knee(self) -> None:
         self.vocab_size.setValue(knee(self._curve))
@@ -129,8 +130,9 @@ class SizeStudy(QWidget):
 
     def _ask_preview(self) -> None:
         if self.run:
-            job, text = "tokstudio.workflows.resize:preview_at", self.input.box.shown_text()
-            self._previewing.ask(job, run_pick(self.run), self.chosen_size, text)
+            job, text = lazy.workflows.resize.preview_at, self.input.box.shown_text()
+            task, run, size = self._previewing, SavedRun(self.run.id), self.chosen_size
+            task.in_turn([run_pick(self.run)], lambda _: task.start(job, run, size, text))
 
     def _show_preview(self, preview: Preview) -> None:
         self.tokens.set_spans(preview.spans)

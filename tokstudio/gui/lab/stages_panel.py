@@ -19,6 +19,7 @@ from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tokenizer.task import Pick, PickPanel, TokenizerTask
 from tokstudio.gui.widgets.tokens.text_input import FIRST_TEXT, TextInput
 from tokstudio.gui.widgets.tokens.view import TokenView
+from tokstudio.jobs.lazy import lazy
 from tokstudio.workflows.inspect import Stages
 
 _HINT = "Click a token to see why it is what it is. Select characters to get their token positions."
@@ -59,9 +60,7 @@ class StagesPanel(PickPanel):
     def _ask(self) -> None:
         self._stages = None
         if self.pick:
-            self.task.ask(
-                "tokstudio.workflows.inspect:stages", self.pick, self.input.box.shown_text()
-            )
+            self.task.ask(lazy.workflows.inspect.stages, self.pick, self.input.box.shown_text())
 
     def _show(self, stages: Stages) -> None:
         self._stages, spans = stages, stages.preview.spans

@@ -22,6 +22,7 @@ from tokstudio.gui.widgets.progress_panel import ProgressPanel
 from tokstudio.gui.widgets.states import StateView
 from tokstudio.gui.widgets.text import Label, literal
 from tokstudio.gui.widgets.tokenizer.task import Pick
+from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.runs.variants import MODEL_KINDS, SweepOutcome, variants
@@ -125,7 +126,7 @@ class SweepScreen(Screen):
         self.message.clear()
         self._queued = self._recipes
         cache = self.session.settings.get("cache_counts", True)
-        self.task.start("tokstudio.workflows.sweep:sweep", self._queued, cache=cache)
+        self.task.start(lazy.workflows.sweep.sweep, self._queued, cache=cache)
 
     def _report(self, outcomes: list[SweepOutcome]) -> None:
         corpus = self._queued[0].corpus

@@ -16,6 +16,7 @@ from tokstudio.gui.widgets.layout import GAP, SECTION, STRETCH, add, column, pan
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tokenizer.task import Pick, TokenizerTask
 from tokstudio.gui.widgets.tokens.view import TokenView
+from tokstudio.jobs.lazy import lazy
 
 _HINT = "A leading space, a capital or a place inside a word makes another token."
 _COLUMNS = {
@@ -69,7 +70,7 @@ class WordCard(Card):
         if word != self.word.text():
             self.word.setText(word)
         if self._pick:
-            self.task.ask("tokstudio.workflows.inspect:word", self._pick, word, token_id)
+            self.task.ask(lazy.workflows.inspect.word, self._pick, word, token_id)
 
     def _show(self, report: WordReport) -> None:
         self.error.clear()

@@ -21,6 +21,7 @@ from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tokenizer.chooser import OpenButton
 from tokstudio.gui.wizard.base_rename import RenamePanel
 from tokstudio.gui.wizard.base_result import BeforeAndAfter
+from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.base import Base
 
 if TYPE_CHECKING:
@@ -109,7 +110,7 @@ class BasePanel(Page):
         if location.strip():
             self.facts.setText("Opening…")
             self.facts.show()
-            self._task.start("tokstudio.workflows.base_facts:base_facts", location)
+            self._task.start(lazy.workflows.base_facts.base_facts, location)
 
     def _show_facts(self, facts: BaseFacts) -> None:
         sizes = counted(facts.size, "token"), f"{len(facts.added):,} special or added"

@@ -10,6 +10,7 @@ from tokstudio.gui.widgets.cards import Card
 from tokstudio.gui.widgets.layout import TIGHT, add, column, panel
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tokens.view import TokenView
+from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.chat.template import assuming, chat_markers, chat_template
 
 _MARKERS_SHOWN = 12
@@ -42,7 +43,7 @@ class ChatPanel(Page):
         self._shown = recipe, trained
         self._jinja.setVisible(recipe.template.chat == "custom")
         if chat_template(recipe):
-            self._task.start("tokstudio.workflows.chat:preview_chat", recipe, trained)
+            self._task.start(lazy.workflows.chat.preview_chat, recipe, trained)
         else:
             self._task.drop()
             self._example.hide()

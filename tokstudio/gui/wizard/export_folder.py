@@ -15,6 +15,7 @@ from tokstudio.gui.widgets.layout import TIGHT, add, column, panel, row
 from tokstudio.gui.widgets.snippet import Snippet
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.wizard.export_job import WriteJob
+from tokstudio.jobs.lazy import lazy
 from tokstudio.publish.compatibility import ALL_LIBRARIES, OLDER_LIBRARIES
 from tokstudio.publish.snippet import WHY_AUTO_TOKENIZER, load_snippet
 
@@ -59,9 +60,12 @@ class FolderCard(Card):
         self._caveats.show_message("\n".join(portability.caveats), "warning")
 
     def export(self) -> None:
-        if self.job.task.running or not (self.path.text().strip() or self._browse()):
-            return
-        self.job.start("tokstudio.workflows.export:export", self._result, self.path.text().strip())
+        if (
+            self._result
+            and not self.job.task.running
+            and (self.path.text().strip() or self._browse())
+        ):
+            self.job.start(lazy.workflows.export.export, self._result, self.path.text().strip())
 
     def _browse(self) -> bool:
         folder = dialogs.choose_folder(self, "Export to", self.path.text())

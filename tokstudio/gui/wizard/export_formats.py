@@ -14,6 +14,7 @@ from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.layout import add, column, row
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.wizard.export_job import WriteJob
+from tokstudio.jobs.lazy import lazy
 from tokstudio.publish.formats import FORMATS
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class FormatList(QWidget):
     def _save(self, name: str) -> None:
         folder = dialogs.choose_folder(self, f"A folder of its own for {FORMATS[name].title}")
         if folder is not None and self._result is not None:
-            job, result = "tokstudio.workflows.convert:convert", self._result
+            job, result = lazy.workflows.convert.convert, self._result
             self.job.start(job, result.bundle, name, folder, sample=result.sample)
 
     def _saved(self, paths: list[Path]) -> None:

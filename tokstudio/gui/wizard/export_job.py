@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.layout import column
 from tokstudio.gui.widgets.progress_panel import ProgressPanel
+from tokstudio.jobs.messages import P
 from tokstudio.publish.errors import WouldReplace
 
 
@@ -34,8 +36,8 @@ class WriteJob(QWidget):
         self.task.cancelled.connect(self.hide)
         self.hide()
 
-    def start(self, job: str, *args: object, **kwargs: object) -> None:
-        self._again = partial(self.start, job, *args, **kwargs)
+    def start(self, job: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
+        self._again: Callable[..., None] = partial(self.start, job, *args, **kwargs)
         self.banner.clear()
         self.show()
         self.task.start(job, *args, **kwargs)

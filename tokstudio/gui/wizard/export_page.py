@@ -20,6 +20,7 @@ from tokstudio.gui.widgets.states import StateView
 from tokstudio.gui.wizard.export_folder import FolderCard
 from tokstudio.gui.wizard.export_formats import FormatList
 from tokstudio.gui.wizard.hub_card import HubCard
+from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe import card
 
 if TYPE_CHECKING:
@@ -59,8 +60,8 @@ class ExportPanel(QWidget):
             self.facts.set_options(facts)
             self._hand_out()
         if is_new:
-            self._describing.start("tokstudio.workflows.convert:portability", result.bundle)
-            self._preloading.start("tokstudio.workflows.export:preload")
+            self._describing.start(lazy.workflows.convert.portability, result.bundle)
+            self._preloading.start(lazy.workflows.export.preload)
 
     def _edit_card(self, name: str, value: object) -> None:
         self._hand_out()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import pkgutil
 from collections import defaultdict
 
 from PySide6.QtCore import QTimer
@@ -40,7 +39,7 @@ class StepFrame(QWizardPage):
             self._area = scrolled(panel(content), (MARGIN, 0, MARGIN, SECTION))
             add(self._layout, panel(column(heading, (self._area, 1), self.foot, spacing=0), "page"))
             # Last, because Qt styles every widget of the page anew for each parent above it.
-            self.page = pkgutil.resolve_name(self.step.page)(self._session)
+            self.page = self.step.page(self._session)
             add(content, (self.page, 1))
         return self.page
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QScrollArea
 
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.session import Session
-from tokstudio.gui.tasks import Lane
+from tokstudio.gui.tasks import Lane, Result
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.buttons import Button
@@ -23,6 +23,8 @@ from tokstudio.gui.widgets.snippet import Snippet
 from tokstudio.gui.wizard.hub_form import HubForm
 from tokstudio.hub.account import Account
 from tokstudio.hub.errors import SignInNeeded
+from tokstudio.jobs.lazy import lazy
+from tokstudio.jobs.messages import P
 from tokstudio.publish.push_plan import PushPlan, PushResult
 from tokstudio.publish.snippet import load_snippet
 
@@ -53,7 +55,7 @@ class HubCard(Card):
         self.snippet.hide()
         login = session.task(Lane.FILES, self)
         login.finished.connect(self.form.sign_in.setHidden)
-        login.start("tokstudio.hub.upload:has_login")
+        login.start(lazy.hub.upload.has_login)
 
     def set_result(self, result: TrainResult) -> None:
         self._result = result
@@ -64,20 +66,29 @@ class HubCard(Card):
 
     def sign_in(self) -> None:
         self._retry = self.sign_in
-        self._run("sign_in", self._signed_in, remember=self.form.remember.isChecked())
+        self._sign_in(self._signed_in)
 
     def upload(self) -> None:
         self._retry = self.upload
         if self.form.remember.isChecked():
-            self._run("sign_in", lambda _: self._plan(), remember=True)
+            self._sign_in(lambda _: self._plan())
         else:
             self._plan()
 
-    def _run(self, job: str, then: Callable[[Any], None], *args: object, **kwargs: object) -> None:
+    def _run(
+        self,
+        then: Callable[[Result], None],
+        job: Callable[P, Result],
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> None:
         self._reset()
         self._then = then
-        token = self.form.pasted_token
-        self._task.start(f"tokstudio.workflows.push:{job}", *args, token=token, **kwargs)
+        self._task.start(job, *args, **kwargs)
+
+    def _sign_in(self, then: Callable[[Account], None]) -> None:
+        token, remember = self.form.pasted_token, self.form.remember.isChecked()
+        self._run(then, lazy.workflows.push.sign_in, token, remember=remember)
 
     def _signed_in(self, account: Account) -> None:
         self.form.show_account(account)
@@ -86,15 +97,23 @@ class HubCard(Card):
 
     def _plan(self) -> None:
         form = self.form
-        options = {"private": form.private, "pull_request": form.pull_request.isChecked()}
-        self._run("plan_push", self._planned, self._result, form.repo, **options)
+        if self._result is not None:
+            self._run(
+                self._planned,
+                lazy.workflows.push.plan_push,
+                self._result,
+                form.repo,
+                private=form.private,
+                pull_request=form.pull_request.isChecked(),
+                token=form.pasted_token,
+            )
 
     def _planned(self, plan: PushPlan) -> None:
         title, action = "Upload what may be secret?", "Upload anyway"
         if plan.secrets and not dialogs.confirm(self, title, plan.secrets_warning(), action):
             self.banner.show_message("Nothing was uploaded.")
             return
-        go_ahead = partial(self._run, "carry_out", self._pushed, plan)
+        go_ahead = partial(self._push, plan)
         if plan.commit is None or not (plan.changes.written or plan.changes.removed):
             go_ahead()
             return
@@ -105,6 +124,9 @@ class HubCard(Card):
             (label, go_ahead),
             ("Cancel", self._reset),
         )
+
+    def _push(self, plan: PushPlan) -> None:
+        self._run(self._pushed, lazy.workflows.push.carry_out, plan, token=self.form.pasted_token)
 
     def _pushed(self, result: PushResult) -> None:
         visit = ("Open on the Hub", lambda: QDesktopServices.openUrl(QUrl(result.url)))

@@ -17,6 +17,7 @@ from tokstudio.gui.widgets.layout import STRETCH, add, clear, column
 from tokstudio.gui.widgets.options_form import OptionsForm, explanation
 from tokstudio.gui.wizard.examples import steps_can_run, without_corpus
 from tokstudio.gui.wizard.inherited import Inheritable
+from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.normalizers import NORMALIZERS
 from tokstudio.recipe.pre_tokenizers import PRE_TOKENIZERS
 from tokstudio.recipe.steps import Step
@@ -128,7 +129,7 @@ class NormalizerPage(PipelinePage):
         super().refresh()
         recipe, lines = without_corpus(self.session.recipe), self.session.sample_lines
         if steps_can_run(self.session):
-            self._collisions.start("tokstudio.analysis.collisions:collision_note", recipe, lines)
+            self._collisions.start(lazy.analysis.collisions.collision_note, recipe, lines)
         else:
             self._collisions.drop()
             self.note.clear()

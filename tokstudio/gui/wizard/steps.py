@@ -5,14 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from tokstudio.corpus.sources import source_name
 from tokstudio.display import counted
+from tokstudio.gui.page import Page
 from tokstudio.gui.session import Session
 from tokstudio.gui.widgets.editors import hints
+from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.problems import Problem
 from tokstudio.recipe.steps import Step
 from tokstudio.recipe.template import Template
+
+if TYPE_CHECKING:
+    import tokstudio.gui.wizard.corpus_page
+    import tokstudio.gui.wizard.export_page
+    import tokstudio.gui.wizard.model_page
+    import tokstudio.gui.wizard.pipeline_page
+    import tokstudio.gui.wizard.preview_page
+    import tokstudio.gui.wizard.special_page
+    import tokstudio.gui.wizard.template_page
+    import tokstudio.gui.wizard.train_page  # noqa: F401
 
 
 @dataclass(frozen=True)
@@ -20,8 +33,8 @@ class WizardStep:
     key: str
     title: str
     purpose: str
-    #: The page's module in this package, and its class. It is imported on the first visit.
-    page_class: str
+    #: Named through `lazy`, so that it is imported on the first visit.
+    page: Callable[[Session], Page]
     summary: Callable[[Session], str]
     #: The recipe's fields that are set here.
     fields: tuple[str, ...] = ()
@@ -29,10 +42,6 @@ class WizardStep:
     strip: bool = False
     #: Whether an existing tokenizer decides this step, when the recipe starts from one.
     inherited: bool = False
-
-    @property
-    def page(self) -> str:
-        return f"{__package__}.{self.page_class}"
 
     def owns(self, problem: Problem) -> bool:
         return problem.field.partition(".")[0] in self.fields
@@ -87,7 +96,7 @@ STEPS = (
         "corpus",
         "Corpus",
         "The text to learn from. Use text like what your model will read.",
-        "corpus_page:CorpusPage",
+        lazy.gui.wizard.corpus_page.CorpusPage,
         _corpus,
         ("corpus",),
     ),
@@ -95,7 +104,7 @@ STEPS = (
         "model",
         "Model",
         "How text becomes tokens. A preset fills in every step, and all of it stays editable.",
-        "model_page:ModelPage",
+        lazy.gui.wizard.model_page.ModelPage,
         _model,
         ("model", "base", "preset"),
         strip=True,
@@ -104,7 +113,7 @@ STEPS = (
         "normalizer",
         "Normalizer",
         "Changes made to text before it is cut. Decoding cannot undo them.",
-        "pipeline_page:NormalizerPage",
+        lazy.gui.wizard.pipeline_page.NormalizerPage,
         lambda session: _names(session.recipe.normalizers),
         ("normalizers",),
         strip=True,
@@ -114,7 +123,7 @@ STEPS = (
         "pre_tokenizer",
         "Pre-tokenizer",
         "Where text may be cut. A token never crosses a cut.",
-        "pipeline_page:PreTokenizerPage",
+        lazy.gui.wizard.pipeline_page.PreTokenizerPage,
         lambda session: _names(session.recipe.pre_tokenizers),
         ("pre_tokenizers",),
         strip=True,
@@ -124,7 +133,7 @@ STEPS = (
         "special_tokens",
         "Special tokens",
         "Markers that are never split. They take the first ids, in this order.",
-        "special_page:SpecialTokensPage",
+        lazy.gui.wizard.special_page.SpecialTokensPage,
         _special_tokens,
         ("special_tokens", "spare_slots", "whole_words"),
         strip=True,
@@ -134,7 +143,7 @@ STEPS = (
         "template",
         "Template",
         "The special tokens that go around each text, and how long a text may be.",
-        "template_page:TemplatePage",
+        lazy.gui.wizard.template_page.TemplatePage,
         _template,
         ("template",),
         inherited=True,
@@ -143,21 +152,21 @@ STEPS = (
         "train",
         "Train",
         "Learn the vocabulary from your corpus.",
-        "train_page:TrainPage",
+        lazy.gui.wizard.train_page.TrainPage,
         _train,
     ),
     WizardStep(
         "preview",
         "Preview",
         "Try the tokenizer on any text, and see that it is sound.",
-        "preview_page:PreviewPage",
+        lazy.gui.wizard.preview_page.PreviewPage,
         _once_trained("Try it out"),
     ),
     WizardStep(
         "export",
         "Export",
         "Save a folder that AutoTokenizer loads, and share it if you like.",
-        "export_page:ExportPage",
+        lazy.gui.wizard.export_page.ExportPage,
         _once_trained("Folder or Hub"),
         ("card",),
     ),

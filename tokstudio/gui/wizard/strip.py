@@ -21,6 +21,7 @@ from tokstudio.gui.widgets.layout import MARGIN, TIGHT, panel, row
 from tokstudio.gui.widgets.text import ElidedLabel, Label, describe
 from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.gui.wizard.examples import example_lines, steps_can_run, without_corpus
+from tokstudio.jobs.lazy import lazy
 from tokstudio.workflows.rehearsal import Rehearsal
 
 _LINE_LENGTH = 64
@@ -100,7 +101,7 @@ class LiveStrip(Page):
         self._shown = shown
         if steps_can_run(self.session):
             self._rehearse()
-            self._losses.start("tokstudio.workflows.rehearsal:changed_lines", *shown)
+            self._losses.start(lazy.workflows.rehearsal.changed_lines, *shown)
         else:
             self._rehearsal.drop()
             self._losses.drop()
@@ -139,7 +140,7 @@ class LiveStrip(Page):
     def _rehearse(self) -> None:
         if steps_can_run(self.session):
             recipe, text = without_corpus(self.session.recipe), self.text.text()
-            self._rehearsal.start("tokstudio.workflows.rehearsal:rehearse", recipe, text)
+            self._rehearsal.start(lazy.workflows.rehearsal.rehearse, recipe, text)
 
     def _show_rehearsal(self, rehearsal: Rehearsal) -> None:
         text = self.text.text()

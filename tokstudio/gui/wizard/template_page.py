@@ -20,6 +20,7 @@ from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.gui.wizard.chat_panel import ChatPanel
 from tokstudio.gui.wizard.examples import STAND_INS, example_lines, steps_can_run, without_corpus
 from tokstudio.gui.wizard.inherited import Inheritable
+from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.decoder import decoder_spec
 from tokstudio.recipe.layout import layouts, missing_roles
 from tokstudio.recipe.steps import flatten
@@ -73,7 +74,7 @@ class TemplatePage(Page):
         steps = [step["type"] for step in flatten(decoder_spec(recipe))]
         self.decoder.setText(" → ".join(steps) or "Spaces between tokens")
         texts = [*example_lines(self.session.sample_lines, _EXAMPLE_LENGTH), *STAND_INS][:2]
-        job = "tokstudio.workflows.rehearsal:templated"
+        job = lazy.workflows.rehearsal.templated
         self._example.start(job, without_corpus(recipe), *texts)
 
     def _examples(self) -> QFormLayout:

@@ -18,6 +18,7 @@ from tokstudio.gui.widgets.plots.series import Series
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.gui.wizard.examples import without_corpus
+from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.workflows.result import TrainResult
 
@@ -44,7 +45,7 @@ class TrainFigures(Card):
         add(self.body, stats, divider(), self._newest, (self.plot, 1))
 
     def begin(self, recipe: Recipe) -> None:
-        self._spelling_task.start("tokstudio.workflows.rehearsal:spelling", without_corpus(recipe))
+        self._spelling_task.start(lazy.workflows.rehearsal.spelling, without_corpus(recipe))
         self.show_live(Live(0))
 
     def show_live(self, live: Live) -> None:
@@ -62,7 +63,7 @@ class TrainFigures(Card):
             return
         self._result, record = result, result.record
         self._show(record.vocab_size, record.bytes_per_token, record.curve)
-        self._newest_task.start("tokstudio.workflows.rehearsal:newest_tokens", result.bundle, _ROOM)
+        self._newest_task.start(lazy.workflows.rehearsal.newest_tokens, result.bundle, _ROOM)
         self.text_read.set_value(byte_size(record.corpus.text_bytes))
         self.time.set_value(duration(record.seconds))
         self.ratio.setVisible(record.bytes_per_token > 0)

@@ -18,6 +18,7 @@ from tokstudio.gui.widgets.cell_table import CellTable
 from tokstudio.gui.widgets.layout import SECTION, add, row
 from tokstudio.gui.widgets.progress_panel import ProgressPanel
 from tokstudio.gui.widgets.text import Label
+from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.problems import RecipeError
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ class WholeWordsPanel(Page):
     def _try(self) -> None:
         self._clear()
         cache = self.session.settings.get("cache_counts", True)
-        self._task.start("tokstudio.workflows.word_preview:preview_words", self._tried, cache=cache)
+        self._task.start(lazy.workflows.word_preview.preview_words, self._tried, cache=cache)
 
     def _show_effects(self, found: tuple[list[WordEffect], int]) -> None:
         effects, lines = found

@@ -21,6 +21,7 @@ from tokstudio.gui.widgets.corpus.table import SourceTable
 from tokstudio.gui.widgets.layout import SECTION, STRETCH, column, panel, restyle, row
 from tokstudio.gui.widgets.options_form import OptionsForm
 from tokstudio.gui.widgets.progress_panel import ProgressPanel
+from tokstudio.jobs.lazy import lazy
 from tokstudio.progress import Update
 from tokstudio.recipe.corpus import Corpus, Source
 
@@ -83,7 +84,7 @@ class CorpusPicker(QWidget):
         self.survey = None
         self._trouble.clear()
         if self._corpus.sources:
-            job = "tokstudio.workflows.survey:survey"
+            job = lazy.workflows.survey.survey
             self._task.start(job, self._corpus, statistics=self._statistics)
         else:
             self._task.drop()

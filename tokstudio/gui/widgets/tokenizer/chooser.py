@@ -17,6 +17,7 @@ from tokstudio.gui.widgets.editors import ComboBox
 from tokstudio.gui.widgets.layout import TIGHT, column, row
 from tokstudio.gui.widgets.tokenizer.library import Library, result_pick
 from tokstudio.gui.widgets.tokenizer.task import Pick
+from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.bundle import Bundle
 
 
@@ -46,7 +47,7 @@ class OpenButton(Button):
         if location:
             self._location = str(location)
             self.status.show_message(f"Opening {location}", "info", ("Cancel", self._task.cancel))
-            self._task.start("tokstudio.workflows.open:open_tokenizer", location)
+            self._task.start(lazy.workflows.open.open_tokenizer, location)
 
     def _ask_folder(self) -> None:
         self.open(dialogs.choose_folder(self, "Open a tokenizer's folder"))

@@ -12,6 +12,7 @@ from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tokenizer.task import Pick, PickPanel, TokenizerTask
 from tokstudio.gui.widgets.tokens.text_input import DecodedView, TextInput, fit_lines
 from tokstudio.gui.widgets.tokens.view import TokenView
+from tokstudio.jobs.lazy import lazy
 from tokstudio.workflows.preview import Decoding
 
 
@@ -45,7 +46,7 @@ class DecodePanel(PickPanel):
 
     def _ask(self) -> None:
         if self.pick:
-            self.task.ask("tokstudio.workflows.preview:decode_ids", self.pick, self.ids.box.text())
+            self.task.ask(lazy.workflows.preview.decode_ids, self.pick, self.ids.box.text())
 
     def _show(self, decoding: Decoding) -> None:
         self.error.clear()

@@ -22,6 +22,7 @@ from tokstudio.gui.widgets.text import Badge, Label
 from tokstudio.gui.widgets.tokenizer.task import Pick, PickPanel, TokenizerTask
 from tokstudio.gui.widgets.tokens.text_input import FIRST_TEXT, DecodedView, TextInput, fit_lines
 from tokstudio.gui.widgets.tokens.view import TokenView
+from tokstudio.jobs.lazy import lazy
 from tokstudio.workflows.preview import Totals
 from tokstudio.workflows.result import TrainResult
 
@@ -111,12 +112,12 @@ class EncodePanel(PickPanel):
         self._pause.stop()
         if self.pick:
             shown = [each.box.shown_text() for each in self._used()]
-            self.task.ask("tokstudio.workflows.preview:preview", self.pick, *shown)
+            self.task.ask(lazy.workflows.preview.preview, self.pick, *shown)
 
     def _ask_totals(self) -> None:
         if self.pick:
             texts = [each.box.text() for each in self._used()]
-            self._totals.ask("tokstudio.workflows.preview:totals", self.pick, *texts)
+            self._totals.ask(lazy.workflows.preview.totals, self.pick, *texts)
 
     def _show(self, preview: Preview) -> None:
         self.preview = preview

@@ -26,6 +26,7 @@ from tokstudio.gui.widgets.layout import (
 from tokstudio.gui.widgets.states import StateView
 from tokstudio.gui.widgets.text import Badge, Label, Tone
 from tokstudio.gui.widgets.tokenizer.task import Pick
+from tokstudio.jobs.lazy import lazy
 from tokstudio.workflows.shelf import SavedRun
 
 #: Worst first.
@@ -55,9 +56,10 @@ class HealthPanel(QWidget):
         self._pick, self.findings = pick, []
         self.summarized.emit("")
         self.view.show_busy("Checking the tokenizer")
-        source = pick.source
-        job = "runs:check_run" if isinstance(source, SavedRun) else "check:check"
-        self.task.start(f"tokstudio.workflows.{job}", source)
+        if isinstance(pick.source, SavedRun):
+            self.task.start(lazy.workflows.runs.check_run, pick.source)
+        else:
+            self.task.start(lazy.workflows.check.check, pick.source)
 
     def _show(self, findings: list[Finding]) -> None:
         self.findings = sorted(findings, key=lambda each: list(_LOOKS).index(each.status))

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from tokstudio.gui.session import Session
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.tokenizer.task import Pick
+from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.bundle import Bundle
 from tokstudio.runs.run import DamagedRun, Run
 from tokstudio.workflows.result import TrainResult
@@ -40,7 +41,7 @@ class Library(QObject):
 
     def refresh(self) -> None:
         """Read the store again: another window or a command may have changed it."""
-        self.listing.start("tokstudio.runs.store:list_runs")
+        self.listing.start(lazy.runs.store.list_runs)
 
     def whole_runs(self) -> list[Run]:
         return [run for run in self.runs or () if isinstance(run, Run)]

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Concatenate, NamedTuple
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from tokstudio.gui.tasks import Jobs, Lane, Task
-from tokstudio.jobs.messages import Failed, Finished, Outcome
+from tokstudio.jobs.messages import Failed, Finished, Outcome, P
 from tokstudio.progress import Update
 from tokstudio.recipe.bundle import Bundle
 from tokstudio.recipe.corpus import Corpus
@@ -41,10 +42,12 @@ class Pick:
         return Kept(hash(bundle), bundle if whole else None)
 
 
+Reference = SavedRun | Kept
+
+
 class _Question(NamedTuple):
-    job: str
-    picks: Pick | list[Pick]
-    args: tuple[object, ...]
+    picks: Sequence[Pick]
+    send: Callable[[list[Reference]], None]
 
 
 class TokenizerTask(Task):
@@ -59,10 +62,20 @@ class TokenizerTask(Task):
     ) -> None:
         super().__init__(jobs, lane, parent)
         self._every_answer = every_answer
-        self._newest = self._sent = _Question("", [], ())
+        self._newest = self._sent = _Question([], lambda _: None)
 
-    def ask(self, job: str, picks: Pick | list[Pick], *args: object) -> None:
-        self._newest = _Question(job, picks, args)
+    def ask(
+        self,
+        job: Callable[Concatenate[Reference, P], object],
+        pick: Pick,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> None:
+        self.in_turn([pick], lambda sent: self.start(job, sent[0], *args, **kwargs))
+
+    def in_turn(self, picks: Sequence[Pick], send: Callable[[list[Reference]], None]) -> None:
+        """For any other job: `send` starts it, given what to pass for each of `picks`."""
+        self._newest = _Question(picks, send)
         if not (self.running and picks == self._sent.picks):
             self._send(whole=False)
 
@@ -77,11 +90,8 @@ class TokenizerTask(Task):
             super().receive(message)
 
     def _send(self, *, whole: bool) -> None:
-        job, picks, args = self._sent = self._newest
-        if isinstance(picks, Pick):
-            self.start(job, picks.reference(whole=whole), *args)
-        else:
-            self.start(job, [pick.reference(whole=whole) for pick in picks], *args)
+        self._sent = self._newest
+        self._sent.send([pick.reference(whole=whole) for pick in self._sent.picks])
 
 
 class PickPanel(QWidget):

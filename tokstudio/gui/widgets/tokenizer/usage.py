@@ -21,6 +21,7 @@ from tokstudio.gui.widgets.progress_panel import ProgressPanel
 from tokstudio.gui.widgets.text import Badge, Label
 from tokstudio.gui.widgets.tokenizer.task import Pick, TokenizerTask
 from tokstudio.gui.widgets.tokens.view import TokenView
+from tokstudio.jobs.lazy import lazy
 
 
 class UsagePanel(QWidget):
@@ -66,7 +67,7 @@ class UsagePanel(QWidget):
             self._say("This token does not occur in the text.")
             return
         self._say("Looking for lines with this token…")
-        job = "tokstudio.workflows.usage:examples"
+        job = lazy.workflows.usage.examples
         self._finding.ask(job, self._pick, self.corpus.corpus, self._part(), token_id)
 
     def _part(self) -> Literal["train", "held_out"]:
@@ -75,7 +76,7 @@ class UsagePanel(QWidget):
     def _count(self) -> None:
         if self._pick:
             self.error.clear()
-            job = "tokstudio.workflows.usage:usage"
+            job = lazy.workflows.usage.usage
             self._counting.start(job, self._pick.subject, self.corpus.corpus, self._part())
 
     def _forget(self) -> None:

@@ -25,6 +25,7 @@ from tokstudio.gui.widgets.states import StateView
 from tokstudio.gui.widgets.text import Label, describe
 from tokstudio.gui.widgets.tokenizer.task import Pick, PickPanel, TokenizerTask
 from tokstudio.gui.widgets.tokenizer.usage import UsagePanel
+from tokstudio.jobs.lazy import lazy
 
 _COLUMNS: dict[Column, tuple[str, str]] = {
     "id": ("Id", ""),
@@ -121,7 +122,7 @@ class VocabularyPanel(PickPanel):
         self._show_rows(())
         self.usage.set_pick(pick)
         self.view.show_busy("Loading the vocabulary")
-        self._loading.ask("tokstudio.workflows.inspect:table", pick)
+        self._loading.ask(lazy.workflows.inspect.table, pick)
 
     def _show_table(self, table: Table) -> None:
         self._table, sizes = table, table.sizes
@@ -156,7 +157,7 @@ class VocabularyPanel(PickPanel):
             list(_COLUMNS)[header.sortIndicatorSection()],
             header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
         )
-        job = "tokstudio.workflows.inspect:search"
+        job = lazy.workflows.inspect.search
         self._searching.ask(job, self.pick, query, self._frequencies())
 
     def _show_rows(self, ids: Sequence[int]) -> None:
@@ -179,5 +180,5 @@ class VocabularyPanel(PickPanel):
     def _save(self) -> None:
         path = dialogs.save_file(self, "Save these tokens", "vocabulary.csv", "CSV (*.csv)")
         if path and self.pick:
-            job = "tokstudio.workflows.inspect:save_table"
+            job = lazy.workflows.inspect.save_table
             self._saving.ask(job, self.pick, self.ids, self._frequencies(), path)
