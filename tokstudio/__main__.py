@@ -20,6 +20,10 @@ def main() -> None:
         return
     if sys.argv[1:]:
         try:
+            if sys.argv[1] in ("train", "extend", "shrink", "retrain"):
+                from tokstudio.cli.exporter import WORKER
+
+                WORKER.start()  # Its imports are the longest path, so they wait for no others.
             from tokstudio.cli.main import main as run_command
 
             run_command()

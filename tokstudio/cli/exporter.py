@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -20,14 +21,23 @@ if TYPE_CHECKING:
 _GRACE = 5
 
 
+def _warm_up() -> None:
+    gc.disable()  # Collecting slows the imports down, and the process ends soon.
+    lazy.workflows.export.preload()
+
+
+#: Starting it early shortens a small training. If nothing is exported, it ends with the program.
+WORKER = Worker(warm_up=_warm_up)
+
+
 @contextmanager
-def exporter() -> Iterator[Callable[[TrainResult, str, bool, Progress], ExportReport]]:
+def exporter() -> Iterator[Callable[..., ExportReport]]:
     """A stand-in for `export`. The import takes longer than most trainings, and holds the GIL."""
-    with closing(Worker(warm_up=lazy.workflows.export.preload)) as worker:
+    with closing(WORKER) as worker:
         worker.start()
 
         def export(
-            result: TrainResult, folder: str, force: bool, progress: Progress
+            result: TrainResult, folder: str, *, force: bool = False, progress: Progress
         ) -> ExportReport:
             request = Request.of(lazy.workflows.export.export, result, folder, force=force)
             return cast("ExportReport", _run(worker, request, progress))

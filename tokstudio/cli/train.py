@@ -179,7 +179,7 @@ def _train_and_export(
         from tokstudio.workflows.sweep import train_and_save
 
         result = train_and_save(recipe, cache=not no_cache, cluster=cluster, progress=progress)
-        report = export(result, output, force, progress)
+        report = export(result, output, force=force, progress=progress)
     record = result.record
     if recipe.base is None:  # Otherwise the notes give the sizes before and after.
         learned, read = counted(record.vocab_size, "token"), byte_size(record.corpus.text_bytes)
