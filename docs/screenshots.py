@@ -27,7 +27,7 @@ def wait(milliseconds):
 
 def settle(window):
     wait(500)
-    while window.session.jobs.busy():
+    while window.studio.jobs.busy():
         wait(100)
     wait(500)
 

@@ -94,26 +94,26 @@ def window_rows(folder, corpus):
 
     from tokstudio.gui.keeping import Settings
     from tokstudio.gui.preload import PLOTTING, preload
-    from tokstudio.gui.session import Session
+    from tokstudio.gui.studio import Studio
     from tokstudio.gui.tasks import Jobs
     from tokstudio.gui.theme import theme
+    from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry
     from tokstudio.gui.widgets.tokenizer.tabs import TokenizerTabs
-    from tokstudio.gui.widgets.tokenizer.task import Pick
     from tokstudio.workflows.open import open_tokenizer
 
     app = QApplication([])
     theme.choose("light")
     preload(PLOTTING).result()
-    session, watch = Session(Jobs(warm_up=None), Settings()), Stopwatch(app)
-    tabs = TokenizerTabs(session)
+    studio, watch = Studio(Jobs(warm_up=None), Settings()), Stopwatch(app)
+    tabs = TokenizerTabs(studio)
     tabs.resize(1000, 700)
     tabs.show()
     text = Path(corpus).read_text(encoding="utf-8")
 
-    def timed(action, done=lambda: not session.jobs.busy()):
+    def timed(action, done=lambda: not studio.jobs.busy()):
         return watch.until(action, done)
 
-    def typing(widget, keys, done=lambda: not session.jobs.busy()):
+    def typing(widget, keys, done=lambda: not studio.jobs.busy()):
         times = [timed(lambda key=key: QTest.keyClicks(widget, key), done) for key in keys]
         return statistics.median(total for total, _ in times), max(stall for _, stall in times)
 
@@ -122,19 +122,19 @@ def window_rows(folder, corpus):
         box.selectAll()
         box.paste()
 
-    timed(lambda: tabs.set_pick(Pick(open_tokenizer(folder))))
+    timed(lambda: tabs.set_entry(TokenizerEntry(open_tokenizer(folder))))
     encode = tabs.show_panel("Encode")
     box = encode.inputs[0].box
     rows = {"Keystroke in a sentence (median)": typing(box, " and the heron follows the river")}
     counted = encode.stats["Tokens"].value
     rows["Paste 1 MB, until counted"] = timed(
-        paste, lambda: not session.jobs.busy() and counted.text() != "…"
+        paste, lambda: not studio.jobs.busy() and counted.text() != "…"
     )
     rows["Keystroke in that text (median)"] = typing(box, "heron", lambda: not encode.task.running)
     box.set_text("")
     rows["Open the vocabulary"] = timed(lambda: tabs.show_panel("Vocabulary"))
     rows["Keystroke in its search (median)"] = typing(tabs.panels["Vocabulary"].search, "nation")
-    session.close()
+    studio.close()
     return rows
 
 

@@ -79,7 +79,7 @@ def longest_stall(window, action, done=lambda: True):
     def tick():
         ticks.append(time.perf_counter())
         work.append(time.thread_time())
-        quiet[:] = [*quiet, ticks[-1]] if done() and not window.session.jobs.busy() else []
+        quiet[:] = [*quiet, ticks[-1]] if done() and not window.studio.jobs.busy() else []
         if quiet and quiet[-1] - quiet[0] > 0.3:
             loop.quit()
 
@@ -93,9 +93,9 @@ def longest_stall(window, action, done=lambda: True):
     return [f"{quiet[0] - ticks[0]:.2f} s", *(f"{gap * 1000:.0f} ms" for gap in gaps)]
 
 
-def cancelled_training(session):
-    session.training.updated.connect(session.training.cancel)
-    session.train()
+def cancelled_training(studio):
+    studio.training.updated.connect(studio.training.cancel)
+    studio.train()
 
 
 def stalls(corpus):
@@ -108,23 +108,23 @@ def stalls(corpus):
     app = QApplication([])
     window = open_window()
     app.processEvents()
-    session = window.session
-    session.settings.set("cache_counts", False)
+    studio = window.studio
+    studio.settings.set("cache_counts", False)
     phases = [
         ("Start the workers", lambda: None),
         (
             "Add the corpus, load pyqtgraph",
-            lambda: session.set_recipe(Recipe.from_preset(corpus=corpus)),
-            lambda: bool(session.sample_lines) and preload(PLOTTING).done(),
+            lambda: studio.set_recipe(Recipe.from_preset(corpus=corpus)),
+            lambda: bool(studio.sample_lines) and preload(PLOTTING).done(),
         ),
-        ("Train, with the live plot", session.train),
-        ("Train again", session.train),
+        ("Train, with the live plot", studio.train),
+        ("Train again", studio.train),
         ("Open Preview, with its health report", lambda: window.show_step("preview")),
         ("Open Export", lambda: window.show_step("export")),
-        ("Train and cancel", lambda: cancelled_training(session)),
+        ("Train and cancel", lambda: cancelled_training(studio)),
     ]
     rows = [[name, *longest_stall(window, *steps)] for name, *steps in phases]
-    assert session.result is not None, "Training failed."
+    assert studio.result is not None, "Training failed."
     window.close()
     headings = ["While", "Took", "Longest stall", "Longest in processor time"]
     print_table(f"The event loop, on {corpus.name}", headings, rows)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from tests.support.gui import settle
 from tests.support.jobs import HELD, held_training, in_environment
 from tokstudio.gui.keeping import Settings
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Jobs
 from tokstudio.gui.theme import theme
 from tokstudio.gui.widgets import dialogs
@@ -58,11 +58,11 @@ def jobs(shared_jobs, qtbot, monkeypatch):
 
 
 @pytest.fixture
-def session(jobs, monkeypatch):
+def studio(jobs, monkeypatch):
     monkeypatch.setattr(jobs, "close", jobs.abandon)
-    session = Session(jobs, Settings())
-    yield session
-    session.close()
+    studio = Studio(jobs, Settings())
+    yield studio
+    studio.close()
 
 
 @pytest.fixture
@@ -80,9 +80,9 @@ def show(qtbot):
 
 
 @pytest.fixture
-def window(session, show):
-    window = MainWindow(session.settings)
-    window.attach(session)
+def window(studio, show):
+    window = MainWindow(studio.settings)
+    window.attach(studio)
     show(window)
     window.build.start_checking()
     return window
@@ -102,12 +102,12 @@ class SlowTraining(QObject):
 
 
 @pytest.fixture
-def slow_training(session, monkeypatch):
-    slow, start = SlowTraining(), session.training.start
+def slow_training(studio, monkeypatch):
+    slow, start = SlowTraining(), studio.training.start
 
     def start_slowly(job, recipe, **options):
         start(held_training, recipe, slow.hold_at, **options)
 
-    monkeypatch.setattr(session.training, "start", start_slowly)
-    session.training.updated.connect(lambda update: update.stage == HELD and slow.held.emit())
+    monkeypatch.setattr(studio.training, "start", start_slowly)
+    studio.training.updated.connect(lambda update: update.stage == HELD and slow.held.emit())
     return slow

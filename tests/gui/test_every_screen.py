@@ -81,7 +81,7 @@ class Walk:
         return [each for each in root.findChildren(kind) if each.isVisible()]
 
     def wait(self):
-        settle(self.qtbot, self.window.session.jobs)
+        settle(self.qtbot, self.window.studio.jobs)
         self.qtbot.wait(10)
 
 
@@ -105,10 +105,10 @@ def test_empty_screens(walk):
     assert walk.faults == []
 
 
-def test_full_screens(walk, window, session, english):
+def test_full_screens(walk, window, studio, english):
     recipe = recipe_on(f"{AWKWARD} {english[:20_000]}", "bytelevel", vocab_size=400)
-    session.set_recipe(recipe.replace(special_tokens=[{"text": AWKWARD, "roles": ["pad"]}]))
-    session.train()
+    studio.set_recipe(recipe.replace(special_tokens=[{"text": AWKWARD, "roles": ["pad"]}]))
+    studio.train()
     walk.everywhere()
     lab = window.show_workspace("lab")
     lab.show_screen("runs")

@@ -23,7 +23,7 @@ class Keyboard:
 
     def press(self, keys):
         QTest.keySequence(self.focus, QKeySequence(keys))
-        settle(self.qtbot, self.window.session.jobs)
+        settle(self.qtbot, self.window.studio.jobs)
 
     def tab_to(self, name):
         passed = []
@@ -37,7 +37,7 @@ class Keyboard:
         self.tab_to(name)
         self.press("Ctrl+A")
         QTest.keyClicks(self.focus, text)
-        settle(self.qtbot, self.window.session.jobs)
+        settle(self.qtbot, self.window.studio.jobs)
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_a_tokenizer_is_trained_tried_saved_and_uploaded(
 
 
 def test_tokens_show_the_focus_and_follow_the_arrow_keys(keys, window):
-    window.session.set_result(specimen())
+    window.studio.set_result(specimen())
     keys.press("Alt+8")
     keys.tab_to("Tokens")
     table = control(window, "Encoding")

@@ -99,8 +99,8 @@ def when_open(window):
     def close(update):
         print(*(child.pid for child in psutil.Process().children(recursive=True)))
         window.close()
-    window.session.training.updated.connect(close)
-    window.session.training.start(deaf)
+    window.studio.training.updated.connect(close)
+    window.studio.training.start(deaf)
 """)
     )
     assert (ran.returncode, ran.stderr) == (0, "")

@@ -11,7 +11,7 @@ from tests.support.recipes import recipe_on
 from tokstudio.engine.count import store
 from tokstudio.files import app_folder
 from tokstudio.gui.keeping import Settings
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.theme import theme
 from tokstudio.gui.window import MainWindow
 from tokstudio.recipe.recipe import Recipe
@@ -22,12 +22,12 @@ def choose(window, label):
 
 
 @pytest.fixture
-def reopen(session, show):
+def reopen(studio, show):
     """Opens another window, as at the next start."""
 
     def reopen():
         window = MainWindow(settings := Settings())
-        window.attach(Session(session.jobs, settings))
+        window.attach(Studio(studio.jobs, settings))
         return show(window)
 
     return reopen
@@ -51,88 +51,88 @@ def test_the_rail_jumps_anywhere_and_builds_only_the_pages_visited(window, qtbot
     assert wizard.isVisible()
 
 
-def test_recipes_are_saved_opened_and_listed_as_recent(window, session, answer, tmp_path):
+def test_recipes_are_saved_opened_and_listed_as_recent(window, studio, answer, tmp_path):
     recipe, path = recipe_on("text", "bert"), tmp_path / "a&b.toml"
-    session.set_recipe(recipe)
+    studio.set_recipe(recipe)
     answer("save_file", path)
     choose(window, "Save recipe")
-    session.update({"model.vocab_size": 99})
+    studio.update({"model.vocab_size": 99})
     assert window.isWindowModified() and "a&b.toml" in window.windowTitle()
     choose(window, "New recipe")
-    assert session.recipe == Recipe.from_preset()
+    assert studio.recipe == Recipe.from_preset()
     choose(window, "Undo")
-    assert session.recipe.model.vocab_size == 99
+    assert studio.recipe.model.vocab_size == 99
 
     window.menus.recent.aboutToShow.emit()
     window.menus.recent.actions()[0].trigger()
-    assert session.recipe == recipe and not window.isWindowModified()
+    assert studio.recipe == recipe and not window.isWindowModified()
 
 
-def test_a_bad_recipe_file_changes_nothing(window, session, answer, tmp_path):
-    session.update({"model.vocab_size": 99})
+def test_a_bad_recipe_file_changes_nothing(window, studio, answer, tmp_path):
+    studio.update({"model.vocab_size": 99})
     (path := tmp_path / "bad.toml").write_text("format = [")
     answer("open_file", path)
     choose(window, "Open recipe…")
     assert "not a recipe" in window.notice.text()
-    assert session.recipe.model.vocab_size == 99
+    assert studio.recipe.model.vocab_size == 99
 
 
-def test_typing_a_value_is_undone_and_redone_at_once(window, session):
+def test_typing_a_value_is_undone_and_redone_at_once(window, studio):
     field = control(window.show_step("pre_tokenizer"), "Pattern")
     type_into(field, "[a-z]+")
     choose(window, "Undo")
-    assert session.recipe == Recipe.from_preset()
+    assert studio.recipe == Recipe.from_preset()
     choose(window, "Redo")
     assert field.text() == "[a-z]+"
 
 
-def test_the_draft_is_on_disk_without_closing(window, session, reopen, qtbot):
-    session.set_recipe(recipe := recipe_on("text\r\n\x00", "bert"))
-    qtbot.waitUntil(session.draft.path.exists)
-    assert reopen().session.recipe == recipe
+def test_the_draft_is_on_disk_without_closing(window, studio, reopen, qtbot):
+    studio.set_recipe(recipe := recipe_on("text\r\n\x00", "bert"))
+    qtbot.waitUntil(studio.autosave.path.exists)
+    assert reopen().studio.recipe == recipe
 
 
-def test_closing_keeps_the_last_change_and_the_theme(window, session, reopen):
+def test_closing_keeps_the_last_change_and_the_theme(window, studio, reopen):
     choose(window, "Dark theme")
-    session.update({"model.vocab_size": 99})
+    studio.update({"model.vocab_size": 99})
     window.close()
     theme.choose("light")
-    assert reopen().session.recipe.model.vocab_size == 99
+    assert reopen().studio.recipe.model.vocab_size == 99
     assert theme.name == "dark"
 
 
 @pytest.mark.parametrize("damage", [b"\xff\x00{", b"[1]", b"format = 1\nmodel = 3"])
-def test_damaged_files_are_set_aside_with_a_message(session, reopen, damage):
-    files = (session.draft.path, session.settings.path)
+def test_damaged_files_are_set_aside_with_a_message(studio, reopen, damage):
+    files = (studio.autosave.path, studio.settings.path)
     for path in files:
         path.parent.mkdir(parents=True)
         path.write_bytes(damage)
     window = reopen()
-    assert window.session.recipe == Recipe.from_preset()
+    assert window.studio.recipe == Recipe.from_preset()
     for path in files:
         (aside,) = path.parent.iterdir()
         assert aside.read_bytes() == damage and str(aside) in window.notice.text()
 
 
-def test_settings_of_the_wrong_type_are_ignored(session, reopen):
-    session.settings.path.parent.mkdir(parents=True)
-    session.settings.path.write_text('{"theme": 1, "geometry": "é", "recent_recipes": [1, "a"]}')
+def test_settings_of_the_wrong_type_are_ignored(studio, reopen):
+    studio.settings.path.parent.mkdir(parents=True)
+    studio.settings.path.write_text('{"theme": 1, "geometry": "é", "recent_recipes": [1, "a"]}')
     assert reopen().files.recent == ["a"]
 
 
-def test_a_draft_that_cannot_be_written_gives_a_message(window, session, qtbot):
+def test_a_draft_that_cannot_be_written_gives_a_message(window, studio, qtbot):
     app_folder("data").write_text("a file in the folder's place")
-    session.update({"model.vocab_size": 99})
+    studio.update({"model.vocab_size": 99})
     qtbot.waitUntil(lambda: "will not be there next time" in window.notice.text())
 
 
-def test_the_count_cache_is_cleared_from_the_menu(window, session, english_file, qtbot):
-    session.set_recipe(Recipe.from_preset("gpt2", english_file, vocab_size=300))
+def test_the_count_cache_is_cleared_from_the_menu(window, studio, english_file, qtbot):
+    studio.set_recipe(Recipe.from_preset("gpt2", english_file, vocab_size=300))
     choose(window, "Train now")
-    settle(qtbot, session.jobs)
+    settle(qtbot, studio.jobs)
     assert store.usage().entries == 1
     choose(window, "Clear the count cache")
-    settle(qtbot, session.jobs)
+    settle(qtbot, studio.jobs)
     assert store.usage().entries == 0 and "freed" in window.notice.text()
 
 

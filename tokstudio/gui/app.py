@@ -33,7 +33,7 @@ def run() -> int:
     try:
         return app.exec() if window.isVisible() else 0
     finally:
-        window.session.close()
+        window.studio.close()
 
 
 def open_window() -> MainWindow:
@@ -46,11 +46,11 @@ def open_window() -> MainWindow:
     window.show()
     _await_first_frame(window)
 
-    from tokstudio.gui.session import Session
+    from tokstudio.gui.studio import Studio
     from tokstudio.gui.tasks import Jobs
 
     _collect_garbage_here(window)
-    window.attach(Session(Jobs(), settings))
+    window.attach(Studio(Jobs(), settings))
     QTimer.singleShot(_HEAD_START_MS, window, partial(_start_background_work, window))
     return window
 
@@ -82,12 +82,12 @@ def _await_first_frame(window: MainWindow) -> None:
 def _start_background_work(window: MainWindow) -> None:
     from tokstudio.gui.tasks import Lane
 
-    session = window.session
+    studio = window.studio
     # A training can be over sooner than pyqtgraph loads, so that starts once there is text.
-    session.sample_changed.connect(lambda: session.sample_lines and preload(PLOTTING))
-    session.read_sample()
+    studio.sample_changed.connect(lambda: studio.sample_lines and preload(PLOTTING))
+    studio.read_sample()
     for lane in Lane:
-        session.jobs.start(lane)
+        studio.jobs.start(lane)
     prepare(window, partial(_load_pages, window))
 
 

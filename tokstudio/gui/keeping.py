@@ -105,7 +105,7 @@ def _json_object(path: Path) -> dict[str, object]:
     return values
 
 
-class Draft(_KeptFile):
+class Autosave(_KeptFile):
     """The recipe as it was when the window closed or crashed."""
 
     def __init__(self) -> None:

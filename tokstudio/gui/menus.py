@@ -1,4 +1,4 @@
-"""The window's menus and shortcuts."""
+"""The window's menus and shortcuts, and the recipe files that they open and save."""
 
 from __future__ import annotations
 
@@ -9,45 +9,127 @@ from typing import TYPE_CHECKING, get_args
 
 from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
 from tokstudio import __version__
 from tokstudio.display import byte_size
+from tokstudio.errors import TokstudioError
 from tokstudio.files import app_folder
 from tokstudio.gui.faults import log_file
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
-from tokstudio.gui.theme import Choice, theme
+from tokstudio.gui.theme import ThemeChoice, theme
+from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.dialogs import Dialog
 from tokstudio.gui.widgets.snippet import Snippet
 from tokstudio.gui.widgets.text import literal
 from tokstudio.gui.wizard.steps import STEPS
 from tokstudio.jobs.lazy import lazy
+from tokstudio.recipe.recipe import Recipe
 
 if TYPE_CHECKING:
     from tokstudio.engine.count.store import CacheUsage
     from tokstudio.gui.window import MainWindow
 
+_FILTER = "Recipes (*.toml)"
+_MOST_RECENT = 8
 Key = QKeySequence.StandardKey
+
+
+class RecipeFiles(QObject):
+    """Nothing here asks before replacing the recipe, since Undo brings it back."""
+
+    def __init__(self, studio: Studio, window: QWidget) -> None:
+        super().__init__(window)
+        #: The file that Save writes to.
+        self.path: Path | None = None
+        self._saved: Recipe | None = None
+        self._studio = studio
+        self._window = window
+        studio.recipe_changed.connect(self._show_title)
+        self._show_title()
+
+    @property
+    def recent(self) -> list[str]:
+        stored: list[object] = self._studio.settings.get("recent_recipes", [])
+        return [name for name in stored if isinstance(name, str)]
+
+    def forget_recent(self) -> None:
+        self._studio.settings.set("recent_recipes", [])
+
+    def new(self) -> None:
+        self._replace(Recipe.from_preset(), None, "Started a new recipe.")
+
+    def choose_and_open(self) -> None:
+        if path := dialogs.open_file(self._window, "Open a recipe", _FILTER):
+            self.open(path)
+
+    def open(self, path: Path) -> None:
+        try:
+            recipe = Recipe.load(path)
+        except TokstudioError as error:
+            self._studio.noticed.emit(str(error), "danger")
+        else:
+            self._replace(recipe, path, f"Opened {path.name}.")
+
+    def save(self) -> None:
+        if self.path:
+            self._write(self.path)
+        else:
+            self.save_as()
+
+    def save_as(self) -> None:
+        suggestion = str(self.path or "recipe.toml")
+        if path := dialogs.save_file(self._window, "Save the recipe", suggestion, _FILTER):
+            self._write(path)
+
+    def _replace(self, recipe: Recipe, path: Path | None, news: str) -> None:
+        if self._studio.recipe not in (recipe, self._saved, Recipe.from_preset()):
+            news += " Edit ▸ Undo brings back your earlier settings."
+        self._studio.set_recipe(recipe)
+        self._studio.step_requested.emit("corpus")
+        self._settle(path, news)
+
+    def _write(self, path: Path) -> None:
+        try:
+            self._studio.recipe.save(path)
+        except TokstudioError as error:
+            self._studio.noticed.emit(str(error), "danger")
+        else:
+            self._settle(path, f"Saved {path}.")
+
+    def _settle(self, path: Path | None, news: str) -> None:
+        self.path, self._saved = path, self._studio.recipe
+        if path:
+            recent = dict.fromkeys([str(path.absolute()), *self.recent])
+            self._studio.settings.set("recent_recipes", list(recent)[:_MOST_RECENT])
+        self._studio.noticed.emit(news, "success")
+        self._show_title()
+
+    def _show_title(self) -> None:
+        name = self.path.name if self.path else "Untitled recipe"
+        self._window.setWindowTitle(f"{name}[*] – tokstudio")
+        self._window.setWindowModified(bool(self.path) and self._saved != self._studio.recipe)
 
 
 class Menus(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window = window
-        self._session = session = window.session
+        self._studio = studio = window.studio
         #: Every action, by its label.
         self.actions: dict[str, QAction] = {}
-        self._clearing = session.task(Lane.FILES, self)
+        self._clearing = studio.task(Lane.FILES, self)
         self._clearing.finished.connect(self._cleared)
-        self._clearing.failed.connect(lambda error: session.noticed.emit(str(error), "danger"))
+        self._clearing.failed.connect(lambda error: studio.noticed.emit(str(error), "danger"))
         bar = window.menu_bar
         self._file_menu(bar.addMenu("&File"))
         self._edit_menu(bar.addMenu("&Edit"))
         self._view_menu(bar.addMenu("&View"))
         self._tokenizer_menu(bar.addMenu("&Tokenizer"))
         self._help_menu(bar.addMenu("&Help"))
-        session.changed.connect(self._enable)
-        session.training.running_changed.connect(self._enable)
+        studio.changed.connect(self._enable)
+        studio.training.running_changed.connect(self._enable)
         self._enable()
 
     def _add(
@@ -71,8 +153,8 @@ class Menus(QObject):
         self._add(menu, "&Quit", self._window.close, "Ctrl+Q")
 
     def _edit_menu(self, menu: QMenu) -> None:
-        self._add(menu, "&Undo", self._session.undo, Key.Undo)
-        self._add(menu, "&Redo", self._session.redo, "Ctrl+Shift+Z")
+        self._add(menu, "&Undo", self._studio.undo, Key.Undo)
+        self._add(menu, "&Redo", self._studio.redo, "Ctrl+Shift+Z")
 
     def _view_menu(self, menu: QMenu) -> None:
         for number, (key, tab) in enumerate(self._window.tabs.items(), 1):
@@ -81,16 +163,16 @@ class Menus(QObject):
         menu.addSeparator()
         group = QActionGroup(self)
         labels = ("&System theme", "L&ight theme", "Dar&k theme")
-        for choice, label in zip(get_args(Choice), labels, strict=True):
+        for choice, label in zip(get_args(ThemeChoice), labels, strict=True):
             action = self._add(menu, label, partial(self._set_theme, choice))
             action.setCheckable(True)
-            action.setChecked(choice == self._session.settings.get("theme", "system"))
+            action.setChecked(choice == self._studio.settings.get("theme", "system"))
             group.addAction(action)
 
     def _tokenizer_menu(self, menu: QMenu) -> None:
-        session = self._session
-        self._add(menu, "&Train now", session.train, "Ctrl+R")
-        self._add(menu, "&Cancel training", session.training.cancel, "Ctrl+.")
+        studio = self._studio
+        self._add(menu, "&Train now", studio.train, "Ctrl+R")
+        self._add(menu, "&Cancel training", studio.training.cancel, "Ctrl+.")
         menu.addSeparator()
         self._add(menu, "&Next step", partial(self._move, 1), "Ctrl+PgDown")
         self._add(menu, "&Previous step", partial(self._move, -1), "Ctrl+PgUp")
@@ -105,10 +187,10 @@ class Menus(QObject):
         self._add(menu, "&About tokstudio", self._about, Key.HelpContents)
 
     def _enable(self) -> None:
-        session = self._session
-        self.actions["Undo"].setEnabled(session.can_undo)
-        self.actions["Redo"].setEnabled(session.can_redo)
-        self.actions["Cancel training"].setEnabled(session.training.running)
+        studio = self._studio
+        self.actions["Undo"].setEnabled(studio.can_undo)
+        self.actions["Redo"].setEnabled(studio.can_redo)
+        self.actions["Cancel training"].setEnabled(studio.training.running)
 
     def _list_recent(self) -> None:
         files = self._window.files
@@ -124,13 +206,13 @@ class Menus(QObject):
         if 0 <= index < len(STEPS):
             self._window.show_step(STEPS[index].key)
 
-    def _set_theme(self, choice: Choice) -> None:
-        self._session.settings.set("theme", choice)
+    def _set_theme(self, choice: ThemeChoice) -> None:
+        self._studio.settings.set("theme", choice)
         theme.choose(choice)
 
     def _cleared(self, removed: CacheUsage) -> None:
         news = f"Cleared the count cache: {byte_size(removed.size)} freed."
-        self._session.noticed.emit(news, "success")
+        self._studio.noticed.emit(news, "success")
 
     def _open_log_folder(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(log_file().parent))

@@ -17,7 +17,7 @@ def follow_layout(root: QWidget) -> None:
 
 
 def leave_container(root: QWidget, forward: bool) -> bool:
-    """Tab on from a page or card that holds the focus. `setTabOrder` ignores such widgets."""
+    """Tab on from a page or tile that holds the focus. `setTabOrder` ignores such widgets."""
     stops, place = list(tab_stops(root)), root.focusWidget()
     if place not in stops or place.focusPolicy() != Qt.FocusPolicy.NoFocus:
         return False

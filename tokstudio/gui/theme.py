@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from tokstudio.files import resource
 
-Choice = Literal["system", "light", "dark"]
+ThemeChoice = Literal["system", "light", "dark"]
 
 _SCALE = {"caption": 0.9, "heading": 1.1, "figure": 1.5, "title": 1.7}
 _SMALLEST_BODY = 10.0

@@ -14,21 +14,21 @@ from tokstudio.files import resource
 from tokstudio.gui import tab_order
 from tokstudio.gui.keeping import Settings
 from tokstudio.gui.theme import theme
+from tokstudio.gui.widgets.banner import Toast
+from tokstudio.gui.widgets.boxes import SIDEBAR, STRETCH, TIGHT, column, panel, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.layout import SIDEBAR, STRETCH, TIGHT, column, panel, row
-from tokstudio.gui.widgets.toast import Toast
 from tokstudio.jobs.lazy import lazy
 
 if TYPE_CHECKING:
     import tokstudio.gui.dataset.workspace
     import tokstudio.gui.lab.workspace  # noqa: F401
     from tokstudio.gui.page import Page
-    from tokstudio.gui.session import Session
-    from tokstudio.gui.wizard.wizard import BuildWorkspace
+    from tokstudio.gui.studio import Studio
+    from tokstudio.gui.wizard.workspace import BuildWorkspace
 
 #: Each workspace's title, and its class, which is imported on the first visit.
-WORKSPACES: dict[str, tuple[str, Callable[[Session], Page]]] = {
-    "build": ("Build", lazy.gui.wizard.wizard.BuildWorkspace),
+WORKSPACES: dict[str, tuple[str, Callable[[Studio], Page]]] = {
+    "build": ("Build", lazy.gui.wizard.workspace.BuildWorkspace),
     "lab": ("Lab", lazy.gui.lab.workspace.LabWorkspace),
     "dataset": ("Dataset", lazy.gui.dataset.workspace.DatasetWorkspace),
 }
@@ -55,23 +55,22 @@ class MainWindow(QMainWindow):
         self._stack.setFocus()
         self._place()
 
-    def attach(self, session: Session) -> None:
+    def attach(self, studio: Studio) -> None:
         from tokstudio.gui.faults import FaultReporter
-        from tokstudio.gui.menus import Menus
-        from tokstudio.gui.recipe_files import RecipeFiles
+        from tokstudio.gui.menus import Menus, RecipeFiles
 
-        self.session = session
+        self.studio = studio
         self.faults = FaultReporter(self)
-        self.files = RecipeFiles(session, self)
+        self.files = RecipeFiles(studio, self)
         self.menus = Menus(self)
         self.build = cast("BuildWorkspace", self.show_workspace("build"))
         self.build.wizard.frame.setFocus()
-        session.step_requested.connect(self.show_step)
-        session.workspace_requested.connect(self.show_workspace)
-        session.noticed.connect(self.notice.notify)
-        session.jobs.faulted.connect(self.faults.report)
-        self.closed.connect(session.close)
-        kept = (session.settings, session.draft)
+        studio.step_requested.connect(self.show_step)
+        studio.workspace_requested.connect(self.show_workspace)
+        studio.noticed.connect(self.notice.notify)
+        studio.jobs.faulted.connect(self.faults.report)
+        self.closed.connect(studio.close)
+        kept = (studio.settings, studio.autosave)
         for file in kept:
             file.failed.connect(self.notice.notify)
         if damage := "\n".join(file.damage for file in kept if file.damage):
@@ -81,7 +80,7 @@ class MainWindow(QMainWindow):
         for its_key, tab in self.tabs.items():
             tab.setChecked(its_key == key)
         if key not in self._workspaces:
-            self._workspaces[key] = WORKSPACES[key][1](self.session)
+            self._workspaces[key] = WORKSPACES[key][1](self.studio)
             self._stack.addWidget(self._workspaces[key])
         workspace = self._workspaces[key]
         if workspace is not self._stack.currentWidget():

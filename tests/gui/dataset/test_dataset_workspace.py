@@ -13,9 +13,9 @@ from tests.support.gui import PATIENCE, click, control, settle, shown_text, type
 from tests.support.recipes import trained_on
 from tests.support.rows import jsonl, numbers, numbers_tokenizer
 from tokstudio import Source
-from tokstudio.gui.dataset.length_step import snapped
+from tokstudio.gui.dataset.length import snapped
 from tokstudio.gui.dataset.workspace import DatasetWorkspace
-from tokstudio.gui.widgets.tokenizer.library import Library
+from tokstudio.gui.widgets.tokenizer.entries import TokenizerList
 
 RECORDS = [
     {"text": f"x {numbers(size - 1)}", "reply": "<b>no</b> 1", "label": index}
@@ -24,23 +24,23 @@ RECORDS = [
 
 
 @pytest.fixture
-def go(qtbot, session):
+def go(qtbot, studio):
     """Click a button, and wait for the jobs that it starts."""
 
     def go(*target):
         click(*target)
-        settle(qtbot, session.jobs)
+        settle(qtbot, studio.jobs)
 
     return go
 
 
 @pytest.fixture
-def page(session, show, qtbot, tmp_path):
-    page = show(DatasetWorkspace(session))
-    page.receive(Library.of(session).add("owner/numbers", numbers_tokenizer(max_length=1024)))
+def page(studio, show, qtbot, tmp_path):
+    page = show(DatasetWorkspace(studio))
+    page.receive(TokenizerList.of(studio).add("owner/numbers", numbers_tokenizer(max_length=1024)))
     corpus = jsonl(tmp_path / "a.jsonl", RECORDS)
     page.inputs.picker.add([Source(location=str(corpus))])
-    settle(qtbot, session.jobs)
+    settle(qtbot, studio.jobs)
     return page
 
 
@@ -53,14 +53,14 @@ def figures(page):
     return [stat.value.text() for stat in page.length.stats.values()]
 
 
-def test_it_starts_from_the_tokenizer_just_trained_and_its_corpus(session, show, english, qtbot):
-    page = show(DatasetWorkspace(session))
+def test_it_starts_from_the_tokenizer_just_trained_and_its_corpus(studio, show, english, qtbot):
+    page = show(DatasetWorkspace(studio))
     assert "Choose a tokenizer and some text" in shown_text(page)
     assert not control(page, "Write dataset…").isEnabled()
     result = trained_on(english[:5000], vocab_size=300)
-    session.set_result(result)
-    settle(qtbot, session.jobs)
-    assert (page.job.pick.source, page.job.corpus) == (result, result.record.recipe.corpus)
+    studio.set_result(result)
+    settle(qtbot, studio.jobs)
+    assert (page.job.entry.source, page.job.corpus) == (result, result.record.recipe.corpus)
     assert control(page, "Write dataset…").isEnabled()
 
 
@@ -166,7 +166,7 @@ def test_a_corpus_that_cannot_be_read_says_why(page, go, tmp_path):
 
 def test_the_workspace_loads_no_heavy_library():
     code = (
-        "import sys, tokstudio.gui.dataset.workspace, tokstudio.dataset.forecast;"
+        "import sys, tokstudio.gui.dataset.workspace, tokstudio.dataset.report;"
         "assert not {'numba', 'pyarrow', 'transformers', 'huggingface_hub'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

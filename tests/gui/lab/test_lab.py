@@ -6,15 +6,15 @@ from tests.support.gui import click, control, settle, shown_text, type_into
 from tests.support.recipes import recipe_on
 from tests.support.specimens import TEXT, saved, specimen
 from tokstudio import Corpus
+from tokstudio.gui.export.panel import ExportDialog
 from tokstudio.gui.widgets.corpus.picker import CorpusPicker
-from tokstudio.gui.wizard.export_page import ExportDialog
 from tokstudio.runs.store import RunStore
 from tokstudio.workflows.open import open_tokenizer
 
 
 @pytest.fixture
-def done(qtbot, session):
-    return lambda: settle(qtbot, session.jobs)
+def done(qtbot, studio):
+    return lambda: settle(qtbot, studio.jobs)
 
 
 @pytest.fixture
@@ -75,8 +75,8 @@ def test_a_run_is_exported_and_reopened(window, lab, done, tmp_path):
     )
     click(screen, "Open in Build")
     done()
-    assert window.session.recipe == specimen("bert").record.recipe
-    assert window.build.isVisible() and window.session.result and not window.session.out_of_date
+    assert window.studio.recipe == specimen("bert").record.recipe
+    assert window.build.isVisible() and window.studio.result and not window.studio.out_of_date
 
 
 def test_inspect_shows_stages_explains_a_token_and_maps_a_selection(lab, done):
@@ -112,7 +112,7 @@ def test_a_tokenizer_is_opened_by_its_hub_name_and_a_bad_one_is_explained(lab, d
 
 
 def test_a_sweep_with_a_share_set_aside_is_compared_on_it(window, lab, done):
-    window.session.set_recipe(recipe_on(TEXT))
+    window.studio.set_recipe(recipe_on(TEXT))
     sweep = lab("sweep")
     type_into(sweep.sizes, "many")
     assert (sweep.start.isEnabled(), "not a size" in sweep.summary.text()) == (False, True)
@@ -180,6 +180,5 @@ def test_dragging_changes_the_preview_and_the_size_is_taken(window, lab, done):
     done()
     click(screen, "Open in Build")
     assert (
-        window.session.result.bundle.tokenizer_json
-        == specimen(vocab_size=613).bundle.tokenizer_json
+        window.studio.result.bundle.tokenizer_json == specimen(vocab_size=613).bundle.tokenizer_json
     )

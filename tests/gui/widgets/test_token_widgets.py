@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 from tests.support.gui import settle
 from tests.support.specimens import word_list
 from tokstudio.analysis.trace import Span
-from tokstudio.gui.widgets.tokenizer.task import Pick, TokenizerTask
-from tokstudio.gui.widgets.tokens.exact_text import SHOWN_CHARACTERS, ExactTextEdit
+from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, TokenizerTask
+from tokstudio.gui.widgets.tokens.text_input import SHOWN_CHARACTERS, ExactTextEdit
 from tokstudio.gui.widgets.tokens.view import TokenView, describe_span
 from tokstudio.jobs.lazy import lazy
 
@@ -107,13 +107,16 @@ def test_spans_can_be_reached_and_copied_with_the_keyboard(show):
 
 def test_a_tokenizer_is_sent_once_and_only_the_newest_text_is_answered(qtbot, jobs, monkeypatch):
     owner, answers, sent = QWidget(), [], []
-    task, pick = TokenizerTask(jobs, owner), Pick(word_list({"[UNK]": 0, "sent-once": 1}))
+    task, entry = (
+        TokenizerTask(jobs, owner),
+        TokenizerEntry(word_list({"[UNK]": 0, "sent-once": 1})),
+    )
     start = task.start
     monkeypatch.setattr(task, "start", lambda *args: (sent.append(args[1].bundle), start(*args)))
     task.finished.connect(lambda preview: answers.append(len(preview.ids)))
     for burst in ((1, 2, 3), (4, 5, 6)):
         for words in burst:
-            task.ask(lazy.workflows.preview.preview, pick, "a " * words)
+            task.ask(lazy.workflows.preview.preview, entry, "a " * words)
         settle(qtbot, jobs)
     assert answers == [3, 6]
-    assert sent.count(pick.source) == 1
+    assert sent.count(entry.source) == 1

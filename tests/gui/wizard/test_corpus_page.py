@@ -11,13 +11,13 @@ from tokstudio.gui.wizard.corpus_page import CorpusPage
 
 
 @pytest.fixture
-def page(session, show):
-    return show(CorpusPage(session))
+def page(studio, show):
+    return show(CorpusPage(studio))
 
 
 @pytest.fixture
-def wait(qtbot, session):
-    return lambda: settle(qtbot, session.jobs)
+def wait(qtbot, studio):
+    return lambda: settle(qtbot, studio.jobs)
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def add(page, answer, wait):
 
 
 def sources(page):
-    return page.session.recipe.corpus.sources
+    return page.studio.recipe.corpus.sources
 
 
 def first_lines(page):
@@ -58,17 +58,17 @@ def test_the_sample_is_surveyed_and_its_suggestion_taken(page, wait):
     assert page.findings.script.value.text() == "Latin"
     assert page.findings.words.figure.series[0].y[0] > 1000
     click(page, "Use suggestion")
-    assert page.session.recipe.model.vocab_size == 4000
+    assert page.studio.recipe.model.vocab_size == 4000
     assert page.suggestion.text().startswith("Using the Byte-level preset")
-    page.session.update({"pre_tokenizers": [{"type": "Whitespace"}]})
+    page.studio.update({"pre_tokenizers": [{"type": "Whitespace"}]})
     click(page, "Use suggestion")
-    assert page.session.recipe.pre_tokenizers[-1].type == "ByteLevel"
+    assert page.studio.recipe.pre_tokenizers[-1].type == "ByteLevel"
 
 
 def test_sequences_get_their_preset(page, add, tmp_path):
     add(saved(tmp_path / "a.txt", "ACGTTGCAACGTACGT\n" * 50))
     click(page, "Use suggestion")
-    assert (page.session.recipe.preset, page.picker.corpus.documents) == ("dna", "sequence")
+    assert (page.studio.recipe.preset, page.picker.corpus.documents) == ("dna", "sequence")
 
 
 def test_dropping_files_and_text_then_removing_and_undoing(page, wait, english_file):
@@ -85,7 +85,7 @@ def test_dropping_files_and_text_then_removing_and_undoing(page, wait, english_f
     assert not sources(page)
     assert "Drop files or folders here" in shown_text(page)
     assert not page.findings.isVisible()
-    page.session.undo()
+    page.studio.undo()
     assert cells(page, 0) == ["english.txt"]
 
 
@@ -138,7 +138,7 @@ def test_bad_records_can_be_skipped(page, add, wait, tmp_path):
     assert "a.jsonl, line 2" in page.picker.details.banner.text()
     click(page, "Skip bad records")
     wait()
-    assert page.session.recipe.corpus.skip_bad
+    assert page.studio.recipe.corpus.skip_bad
     assert "Skipping 1 bad record" in page.picker.details.banner.text()
 
 
@@ -148,14 +148,14 @@ def test_a_missing_file_can_be_tried_again(page, add, wait, tmp_path):
     saved(tmp_path / "late.txt", "here now")
     click(page, "Try again")
     wait()
-    assert (first_lines(page), page.session.sample_lines) == ("here now", ["here now"])
+    assert (first_lines(page), page.studio.sample_lines) == ("here now", ["here now"])
 
 
 def test_a_fault_that_only_training_meets_gets_its_remedy(page, add, english_file):
     add(english_file)
     error = EncodingError("english.txt, line 9", "utf-8", "cp1252")
     error.source = 0
-    page.session.training.failed.emit(error)
+    page.studio.training.failed.emit(error)
     click(page, "Read as Western (Windows-1252)")
     assert sources(page)[0].encoding == "cp1252"
 

@@ -8,36 +8,37 @@ from tests.support.gui import PATIENCE, click, control, settle, shown_text, type
 from tests.support.hub import ORGANISATION, WRITE_TOKEN
 from tests.support.recipes import trained_on
 from tokstudio.files import app_folder
-from tokstudio.gui.wizard.chat_panel import ChatPanel
-from tokstudio.gui.wizard.export_page import ExportDialog, ExportPage
+from tokstudio.gui.export.panel import ExportDialog
+from tokstudio.gui.wizard.result_pages import ExportPage
+from tokstudio.gui.wizard.template_page import ChatPanel
 
 REPO = "ada/my-tokenizer"
 
 
-def adopt(session, result):
-    session.set_recipe(result.record.recipe)
-    session.set_result(result)
+def adopt(studio, result):
+    studio.set_recipe(result.record.recipe)
+    studio.set_result(result)
 
 
 @pytest.fixture
-def open_page(session, show, qtbot, hub):
+def open_page(studio, show, qtbot, hub):
     def open_page(result=None):
-        adopt(session, result or small_result())
-        page = show(ExportPage(session))
-        settle(qtbot, session.jobs)
+        adopt(studio, result or small_result())
+        page = show(ExportPage(studio))
+        settle(qtbot, studio.jobs)
         return page
 
     return open_page
 
 
 @pytest.fixture
-def press(session, qtbot):
+def press(studio, qtbot):
     """Click a button and wait for all that it starts."""
 
     def press(root, name):
         qtbot.wait(1)  # A banner's new buttons appear on the next turn of the event loop.
         click(root, name)
-        settle(qtbot, session.jobs)
+        settle(qtbot, studio.jobs)
 
     return press
 
@@ -59,7 +60,7 @@ def test_export_verifies_shows_the_snippet_and_stays_offline(
         names["tokenizer"]("a name")["input_ids"] == small_result().tokenizer.encode("a name").ids
     )
     assert b'license: "mit"' in contents(tmp_path)["README.md"]
-    assert page.session.recipe.card.license == "mit"
+    assert page.studio.recipe.card.license == "mit"
     assert hub.requests == []
 
 
@@ -78,15 +79,15 @@ def test_an_earlier_tokenizer_is_replaced_only_after_a_yes(open_page, press, ans
     assert AutoTokenizer.from_pretrained(tmp_path).eos_token == "<|endoftext|>"
 
 
-def test_only_a_current_result_can_be_exported(open_page, press, session, answer, tmp_path):
+def test_only_a_current_result_can_be_exported(open_page, press, studio, answer, tmp_path):
     page = open_page()
     answer("choose_folder", tmp_path)
     press(page, "Export")
-    session.update({"template.max_length": 9})
+    studio.update({"template.max_length": 9})
     assert "settings have changed" in shown_text(page) and not page.panel.isVisible()
-    adopt(session, small_result("bert"))
+    adopt(studio, small_result("bert"))
     assert page.panel.isVisible() and "verified" not in shown_text(page)
-    session.set_result(None)
+    studio.set_result(None)
     assert "Nothing to export yet" in shown_text(page)
 
 
@@ -111,7 +112,7 @@ def test_signed_in_an_upload_is_one_click(hub, open_page, press):
     assert f'from_pretrained("{REPO}")' in page.panel.hub.snippet.text()
 
 
-def test_a_pasted_token_an_organisation_and_a_name(hub, open_page, press, session):
+def test_a_pasted_token_an_organisation_and_a_name(hub, open_page, press, studio):
     page = open_page()
     token = control(page, "Access token")
     assert token.echoMode() == QLineEdit.EchoMode.Password
@@ -132,7 +133,7 @@ def test_a_pasted_token_an_organisation_and_a_name(hub, open_page, press, sessio
     control(page, "Remember").setChecked(True)
     press(page, "Upload")
     assert get_token() == WRITE_TOKEN and "already holds" in shown_text(page)
-    session.close()
+    studio.close()
     assert WRITE_TOKEN.encode() not in b"".join(contents(app_folder("data").parent).values())
 
 
@@ -179,23 +180,21 @@ def test_cancel_and_retry(hub, open_page, press, qtbot):
     assert hub.repo(REPO).commits == 1
 
 
-def test_the_dialog_exports_a_result_that_is_not_the_wizards(
-    session, show, press, answer, tmp_path
-):
-    dialog = show(ExportDialog(None, session, small_result("bert"), "An earlier run"))
+def test_the_dialog_exports_a_result_that_is_not_the_wizards(studio, show, press, answer, tmp_path):
+    dialog = show(ExportDialog(None, studio, small_result("bert"), "An earlier run"))
     answer("choose_folder", tmp_path)
     press(dialog, "Export")
     assert AutoTokenizer.from_pretrained(tmp_path).cls_token == "[CLS]"
 
 
-def test_the_chat_example_shows_the_mask_before_and_after_training(session, show, qtbot):
+def test_the_chat_example_shows_the_mask_before_and_after_training(studio, show, qtbot):
     result = small_result("sentencepiece", chat="chatml")
-    session.set_recipe(result.record.recipe.with_options(chat="none"))
-    panel = show(ChatPanel(session))
+    studio.set_recipe(result.record.recipe.with_options(chat="none"))
+    panel = show(ChatPanel(studio))
     control(panel, "Chat format").setCurrentText("ChatML")
     for trained in (None, result):
-        session.set_result(trained)
-        settle(qtbot, session.jobs)
+        studio.set_result(trained)
+        settle(qtbot, studio.jobs)
         spans = panel.tokens.spans
         masked = "".join(token for span in spans if span.caption == "1" for token in span.tokens)
         assert masked.endswith("▁an▁id.<|im_end|>") and "What" not in masked
@@ -203,5 +202,5 @@ def test_the_chat_example_shows_the_mask_before_and_after_training(session, show
         assert bool(spans[0].ids) == bool(trained)
     control(panel, "Chat format").setCurrentText("Custom Jinja")
     control(panel, "Jinja template").setPlainText("{{ 9 ** (9 ** 9) }}")
-    settle(qtbot, session.jobs)
-    assert "too much work" in str(session.problems) and not panel.tokens.isVisible()
+    settle(qtbot, studio.jobs)
+    assert "too much work" in str(studio.problems) and not panel.tokens.isVisible()

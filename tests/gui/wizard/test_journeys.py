@@ -21,7 +21,7 @@ class User:
 
     def __init__(self, window, qtbot, answer):
         self.window, self.qtbot, self.answer = window, qtbot, answer
-        self.session, self.wizard = window.session, window.build.wizard
+        self.studio, self.wizard = window.studio, window.build.wizard
         self.clicks = 0
 
     @property
@@ -36,14 +36,14 @@ class User:
         self.click(title, self.window.build.rail)
 
     def wait(self):
-        settle(self.qtbot, self.session.jobs)
+        settle(self.qtbot, self.studio.jobs)
 
     def add_files(self, *paths):
         self.answer("open_files", list(paths))
         self.click("Add files")
 
     def set_special_tokens(self, text):
-        while self.session.recipe.special_tokens:
+        while self.studio.recipe.special_tokens:
             table = self.page.table
             cell = table.visualRect(table.model().index(0, 1)).center()
             QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=cell)
@@ -202,11 +202,11 @@ def test_a_bad_corpus_is_explained_and_the_settings_stay(user, tmp_path, fault, 
     type_into(control(user.page, "Vocabulary size"), "777")
     if fault == "missing":
         corpus.unlink()
-    recipe = user.session.recipe
+    recipe = user.studio.recipe
     user.train()
     assert "Training failed" in shown_text(user.page) and words in shown_text(user.page)
     assert user.window.build.rail.marks["corpus"].status == "problem"
-    assert user.session.recipe == recipe and recipe.model.vocab_size == 777
+    assert user.studio.recipe == recipe and recipe.model.vocab_size == 777
     user.click("Go to Corpus")
     assert user.wizard.frame.step.key == "corpus"
 
@@ -215,31 +215,31 @@ def test_a_bad_regex_is_explained_as_it_is_typed_and_blocks_training(user, engli
     user.add_files(english_file)
     user.visit("Pre-tokenizer")
     type_into(control(user.page, "Pattern"), "[a-z")
-    (problem,) = user.page.cards[0].form.fields["pattern"].problems.problems
+    (problem,) = user.page.tiles[0].form.fields["pattern"].problems.problems
     assert problem.message in shown_text(user.page)
     assert user.window.build.rail.marks["pre_tokenizer"].status == "problem"
 
     user.click("Train now")
-    assert not user.session.training.running and not user.page.train.isEnabled()
+    assert not user.studio.training.running and not user.page.train.isEnabled()
     assert problem.message in shown_text(user.page)
     user.click("Go to Pre-tokenizer")
     assert control(user.page, "Pattern").text() == "[a-z"
     type_into(control(user.page, "Pattern"), "[a-z]+")
     assert problem.message not in shown_text(user.page)
     user.train()
-    assert user.session.result is not None
+    assert user.studio.result is not None
 
 
 def test_a_killed_worker_is_explained_and_training_works_again(user, english_file, slow_training):
     user.add_files(english_file)
-    recipe = user.session.recipe
+    recipe = user.studio.recipe
     slow_training.hold_at = "any"
     with user.qtbot.waitSignal(slow_training.held, timeout=PATIENCE):
         user.click("Train now")
-    psutil.Process(user.session.jobs.pid(Lane.ENGINE)).kill()
+    psutil.Process(user.studio.jobs.pid(Lane.ENGINE)).kill()
     user.wait()
     assert "stopped unexpectedly" in shown_text(user.page)
-    assert user.session.recipe == recipe
+    assert user.studio.recipe == recipe
 
     slow_training.hold_at = None
     user.click("Train", user.page)

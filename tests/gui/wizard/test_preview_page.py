@@ -11,22 +11,22 @@ from PySide6.QtTest import QTest
 from tests.support.gui import PATIENCE, click, settle, shown_text, type_into
 from tests.support.specimens import TEXT, specimen
 from tokstudio.gui.tasks import Lane
-from tokstudio.gui.wizard.preview_page import PreviewPage
+from tokstudio.gui.wizard.result_pages import PreviewPage
 
 
 @pytest.fixture
-def done(qtbot, session):
-    return lambda: settle(qtbot, session.jobs)
+def done(qtbot, studio):
+    return lambda: settle(qtbot, studio.jobs)
 
 
 @pytest.fixture
-def page_for(session, show, done):
+def page_for(studio, show, done):
     pages = []  # The test may keep only a part of the page.
 
     def page_for(result):
-        session.set_recipe(result.record.recipe)
-        session.set_result(result)
-        pages.append(show(PreviewPage(session)))
+        studio.set_recipe(result.record.recipe)
+        studio.set_result(result)
+        pages.append(show(PreviewPage(studio)))
         done()
         return pages[-1]
 
@@ -37,15 +37,15 @@ def stat(panel, name):
     return panel.stats[name].value.text()
 
 
-def test_before_training_and_after_a_change_of_settings(session, show, done):
-    page = show(PreviewPage(session))
+def test_before_training_and_after_a_change_of_settings(studio, show, done):
+    page = show(PreviewPage(studio))
     assert page.view.state == "empty"
-    session.set_recipe(specimen().record.recipe)
-    session.set_result(specimen())
+    studio.set_recipe(specimen().record.recipe)
+    studio.set_result(specimen())
     done()
     assert (page.view.state, page.stale.isVisible()) == ("content", False)
     assert page.tabs.show_panel("Encode").inputs[0].box.text() in TEXT
-    session.update({"model.vocab_size": 300})
+    studio.update({"model.vocab_size": 300})
     assert page.stale.isVisible()
 
 
@@ -89,9 +89,9 @@ def test_a_long_text_is_counted_whole(qtbot, page_for):
     assert "Only the start is shown" in shown_text(panel)
 
 
-def test_typing_goes_on_after_the_worker_is_killed(session, page_for, done):
+def test_typing_goes_on_after_the_worker_is_killed(studio, page_for, done):
     panel = page_for(specimen()).tabs.show_panel("Encode")
-    psutil.Process(session.jobs.pid(Lane.PREVIEW)).kill()
+    psutil.Process(studio.jobs.pid(Lane.PREVIEW)).kill()
     for text in ("a", "the token"):
         type_into(panel.inputs[0].box, text)
         done()

@@ -25,40 +25,40 @@ def labels(view):
     return [span.label for span in view.spans]
 
 
-def test_every_preset_fills_the_wizard_and_keeps_the_users_text(window, session):
-    session.set_recipe(recipe_on("some text"))
-    sources = session.recipe.corpus.sources
+def test_every_preset_fills_the_wizard_and_keeps_the_users_text(window, studio):
+    studio.set_recipe(recipe_on("some text"))
+    sources = studio.recipe.corpus.sources
     page = window.show_step("model")
     click(page, "8 more presets")
     for name, preset in PRESETS.items():
         click(page.findChild(Presets), preset.title)
-        assert session.recipe == Recipe.from_preset(name, sources)
+        assert studio.recipe == Recipe.from_preset(name, sources)
         assert ("not model quality" in shown_text(page)) == (name == "superword")
 
 
-def test_an_edited_preset_says_so_and_can_be_reset(window, session):
+def test_an_edited_preset_says_so_and_can_be_reset(window, studio):
     page = window.show_step("model")
     type_into(control(page, "Vocabulary size"), "5000")
     assert window.build.rail.captions["model"].text() == "BPE, 5,000"
     assert "with your changes" in shown_text(page)
     click(page, "Reset")
-    assert session.recipe == Recipe.from_preset()
+    assert studio.recipe == Recipe.from_preset()
     assert control(page, "Vocabulary size").value() == 32_000
 
 
-def test_each_model_shows_its_own_options_and_keeps_the_size(window, session):
+def test_each_model_shows_its_own_options_and_keeps_the_size(window, studio):
     page = window.show_step("model")
     type_into(control(page, "Vocabulary size"), "5000")
     for model in reversed(MODELS):
         click(page.models, model().type)
-        assert session.recipe.model == model(vocab_size=5000)
+        assert studio.recipe.model == model(vocab_size=5000)
         declared = [name for name, field in model.model_fields.items() if hints(field)]
         assert ["vocab_size", *page.form.fields] == declared
 
 
-def test_a_problem_opens_the_section_that_hides_its_field_and_offers_a_fix(window, session):
+def test_a_problem_opens_the_section_that_hides_its_field_and_offers_a_fix(window, studio):
     page = window.show_step("model")
-    session.update({"model.end_of_word_suffix": "</w>"})
+    studio.update({"model.end_of_word_suffix": "</w>"})
     place = page.form.fields["end_of_word_suffix"].problems
     assert place.isVisible()
     click(place, place.problems[0].fix.label)
@@ -72,63 +72,61 @@ def test_a_problem_opens_the_section_that_hides_its_field_and_offers_a_fix(windo
         ("pre_tokenizer", "pre_tokenizers", PRE_TOKENIZERS),
     ],
 )
-def test_every_step_can_be_added_and_removed(window, session, qtbot, key, field, kinds):
-    session.update({field: ()})
+def test_every_step_can_be_added_and_removed(window, studio, qtbot, key, field, kinds):
+    studio.update({field: ()})
     page = window.show_step(key)
     for kind in kinds:
         click(page, kind().type)
-        assert getattr(session.recipe, field) == (kind(),)
-        settle(qtbot, session.jobs)
+        assert getattr(studio.recipe, field) == (kind(),)
+        settle(qtbot, studio.jobs)
         click(page, f"Remove {kind().type}")
-        assert getattr(session.recipe, field) == ()
+        assert getattr(studio.recipe, field) == ()
 
 
-def test_steps_are_added_before_byte_level_reordered_and_edited(window, session):
+def test_steps_are_added_before_byte_level_reordered_and_edited(window, studio):
     page = window.show_step("pre_tokenizer")
     click(page, "Add a step")
     click(page, "Digits")
-    assert types(session.recipe.pre_tokenizers) == ["Split", "Digits", "ByteLevel"]
+    assert types(studio.recipe.pre_tokenizers) == ["Split", "Digits", "ByteLevel"]
     click(page, "Move Digits up")
     control(page, "One digit a piece").click()
-    assert types(session.recipe.pre_tokenizers) == ["Digits", "Split", "ByteLevel"]
-    assert not session.recipe.pre_tokenizers[0].individual_digits
+    assert types(studio.recipe.pre_tokenizers) == ["Digits", "Split", "ByteLevel"]
+    assert not studio.recipe.pre_tokenizers[0].individual_digits
     click(page, "Move ByteLevel up")
-    click(page.cards[1], "Move it to the end")
-    assert types(session.recipe.pre_tokenizers) == ["Digits", "Split", "ByteLevel"]
+    click(page.tiles[1], "Move it to the end")
+    assert types(studio.recipe.pre_tokenizers) == ["Digits", "Split", "ByteLevel"]
 
 
-def test_the_strip_shows_the_users_own_line_and_what_a_lossy_step_does_to_it(
-    window, session, qtbot
-):
-    session.set_recipe(recipe_on("The <b>Café</b> opens\nquiet line\n"))
+def test_the_strip_shows_the_users_own_line_and_what_a_lossy_step_does_to_it(window, studio, qtbot):
+    studio.set_recipe(recipe_on("The <b>Café</b> opens\nquiet line\n"))
     page, strip = window.show_step("normalizer"), window.build.wizard.strip
-    settle(qtbot, session.jobs)
+    settle(qtbot, studio.jobs)
     if strip.text.text() == "quiet line":
         click(strip, "Another line")
-        settle(qtbot, session.jobs)
+        settle(qtbot, studio.jobs)
     assert labels(strip.pieces) == ["The", "·<", "b", ">Café", "</", "b", ">", "·opens"]
     assert "lose nothing in 2 lines" in strip.verdict.text()
 
     click(page, "Lowercase")
     type_into(strip.text, "typed")
-    settle(qtbot, session.jobs)
+    settle(qtbot, studio.jobs)
     assert labels(strip.pieces) == ["typed"]
     assert strip.verdict.text().startswith("1 of 2 lines")
     click(strip, "Show one")
-    settle(qtbot, session.jobs)
+    settle(qtbot, studio.jobs)
     assert strip.normalized.plain == "the <b>café</b> opens"
     assert "<b>" not in strip.normalized.text()
 
 
-def test_stripping_marks_lists_the_users_words_that_collide(window, session, qtbot):
-    session.set_recipe(recipe_on("कुल और कल\n", "bert"))
+def test_stripping_marks_lists_the_users_words_that_collide(window, studio, qtbot):
+    studio.set_recipe(recipe_on("कुल और कल\n", "bert"))
     page = window.show_step("normalizer")
     control(page, "Strip marks").click()
-    settle(qtbot, session.jobs)
+    settle(qtbot, studio.jobs)
     assert "कुल = कल" in page.note.text()
 
 
-def test_special_tokens_are_renamed_reordered_and_given_roles(window, session):
+def test_special_tokens_are_renamed_reordered_and_given_roles(window, studio):
     page = window.show_step("special_tokens")
     table, model = page.table, page.model
     type_into(control(page, "New tokens"), "<mask> <|pad|> <x>")
@@ -138,7 +136,7 @@ def test_special_tokens_are_renamed_reordered_and_given_roles(window, session):
     click(page, "Move token up")
     table.setCurrentIndex(model.index(2, FIRST_ROLE + ROLES.index("eos")))
     QTest.keyClick(table, Qt.Key.Key_Space)
-    assert [(token.text, token.roles) for token in session.recipe.special_tokens] == [
+    assert [(token.text, token.roles) for token in studio.recipe.special_tokens] == [
         ("<|endoftext|>", ()),
         ("<|pad|>", ("pad",)),
         ("<tool>", ("eos",)),
@@ -146,8 +144,8 @@ def test_special_tokens_are_renamed_reordered_and_given_roles(window, session):
     ]
 
 
-def test_the_table_shows_the_ids_of_derived_tokens_too(window, session):
-    session.set_recipe(Recipe.from_preset("wordlevel", special_tokens=[{"text": "<a>"}]))
+def test_the_table_shows_the_ids_of_derived_tokens_too(window, studio):
+    studio.set_recipe(Recipe.from_preset("wordlevel", special_tokens=[{"text": "<a>"}]))
     page = window.show_step("special_tokens")
     type_into(control(page, "Spare slots"), "100")
     rows = [[page.model.index(r, c).data().split()[0] for c in (ID, TEXT)] for r in range(3)]
@@ -156,34 +154,34 @@ def test_the_table_shows_the_ids_of_derived_tokens_too(window, session):
     assert not control(page, "Remove token").isEnabled()
 
 
-def test_the_template_example_shows_type_ids_and_follows_a_custom_template(window, session, qtbot):
-    session.set_recipe(recipe_on("one\n", "bert"))
+def test_the_template_example_shows_type_ids_and_follows_a_custom_template(window, studio, qtbot):
+    studio.set_recipe(recipe_on("one\n", "bert"))
     page = window.show_step("template")
     click(page.kinds, "Custom")
     assert control(page, "Pair").text() == "[CLS] $A [SEP] $B:1 [SEP]:1"
     type_into(control(page, "Single text"), "$A [MASK]:1")
-    settle(qtbot, session.jobs)
+    settle(qtbot, studio.jobs)
     assert [(s.label, s.caption) for s in page.single.spans] == [("one", "0"), ("[MASK]", "1")]
     assert [(s.label, s.caption) for s in page.pair.spans][2:4] == [("[SEP]", "0"), ("don", "1")]
     assert page.decoder.text() == "WordPiece"
 
 
-def test_a_template_that_lacks_its_tokens_offers_to_add_them(window, session):
-    session.update({"special_tokens": ()})
+def test_a_template_that_lacks_its_tokens_offers_to_add_them(window, studio):
+    studio.update({"special_tokens": ()})
     page = window.show_step("template")
     click(page.kinds, "BERT")
     click(page, "Add what it needs")
-    assert [token.text for token in session.recipe.special_tokens] == ["[CLS]", "[SEP]"]
+    assert [token.text for token in studio.recipe.special_tokens] == ["[CLS]", "[SEP]"]
 
 
-def test_pages_that_an_existing_tokenizer_decides_show_as_inherited(window, session):
+def test_pages_that_an_existing_tokenizer_decides_show_as_inherited(window, studio):
     page = window.show_step("model")
     page.origin.setCurrentIndex(1)
-    assert session.recipe.base == Base() and not page.models.isVisible()
+    assert studio.recipe.base == Base() and not page.models.isVisible()
     for key in ("normalizer", "pre_tokenizer", "special_tokens", "template"):
         assert "Inherited" in shown_text(window.show_step(key))
         assert window.build.rail.captions[key].text() == "Inherited"
     click(window.build.wizard, "Go to Model")
     page.origin.setCurrentIndex(0)
-    assert session.recipe == Recipe.from_preset()
+    assert studio.recipe == Recipe.from_preset()
     assert "Inherited" not in shown_text(window.show_step("template"))

@@ -1,4 +1,4 @@
-"""What the workspace's steps share: the choices, and what follows from them."""
+"""What the workspace's pages share: the choices, and what follows from them."""
 
 from __future__ import annotations
 
@@ -6,16 +6,18 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
 
 from tokstudio.dataset.frame import Frame
 from tokstudio.dataset.plan import Plan
 from tokstudio.dataset.report import DatasetTotals
 from tokstudio.dataset.settings import DatasetError, EncodeSettings
 from tokstudio.errors import TokstudioError
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import Action
-from tokstudio.gui.widgets.tokenizer.task import Pick
+from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry
 from tokstudio.jobs.lazy import lazy
 from tokstudio.progress import Update
 from tokstudio.recipe.corpus import Corpus
@@ -29,10 +31,10 @@ class DatasetJob(QObject):
 
     changed = Signal()
 
-    def __init__(self, session: Session, parent: QObject) -> None:
+    def __init__(self, studio: Studio, parent: QObject) -> None:
         super().__init__(parent)
-        self.session = session
-        self.pick: Pick | None = None
+        self.studio = studio
+        self.entry: TokenizerEntry | None = None
         self.corpus = Corpus()
         self.settings = EncodeSettings()
         self.frame: Frame | None = None
@@ -45,21 +47,21 @@ class DatasetJob(QObject):
         self.problem: DatasetError | None = None
         self.plan: Plan | None = None
         self.totals: DatasetTotals | None = None
-        self.measuring = session.task(Lane.ENGINE, self)
+        self.measuring = studio.task(Lane.ENGINE, self)
         self.measuring.updated.connect(self._show_so_far)
         self.measuring.finished.connect(self._set_lengths)
         self.measuring.failed.connect(self._fail)
         self.measuring.cancelled.connect(self.changed)
-        self._framing = session.task(Lane.FILES, self)
+        self._framing = studio.task(Lane.FILES, self)
         self._framing.finished.connect(self._set_frame)
         self._framing.failed.connect(self._fail)
 
     @property
     def has_inputs(self) -> bool:
-        return self.pick is not None and bool(self.corpus.sources)
+        return self.entry is not None and bool(self.corpus.sources)
 
-    def set_pick(self, pick: Pick | None) -> None:
-        self.pick, self.frame = pick, None
+    def set_entry(self, entry: TokenizerEntry | None) -> None:
+        self.entry, self.frame = entry, None
         self._framing.drop()
         self._forget_lengths()
         self._load_frame()
@@ -81,12 +83,12 @@ class DatasetJob(QObject):
             self._derive()
 
     def measure(self) -> None:
-        if self.pick and self.has_inputs and not (self.is_measured or self.measuring.running):
+        if self.entry and self.has_inputs and not (self.is_measured or self.measuring.running):
             self.failure = None
             self._load_frame()
             self.measuring.start(
                 lazy.workflows.encode.measure,
-                self.pick.source,
+                self.entry.source,
                 self.corpus,
                 self.settings.pair_field,
             )
@@ -97,8 +99,8 @@ class DatasetJob(QObject):
         return [(fix.label, lambda: self.update(fix.changes))] if fix else []
 
     def _load_frame(self) -> None:
-        if self.pick and self.frame is None and not self._framing.running:
-            self._framing.start(lazy.workflows.encode_plan.frame_of, self.pick.source)
+        if self.entry and self.frame is None and not self._framing.running:
+            self._framing.start(lazy.workflows.encode_plan.frame_of, self.entry.source)
 
     def _forget_lengths(self) -> None:
         self.measuring.drop()
@@ -135,3 +137,22 @@ class DatasetJob(QObject):
         except DatasetError as error:
             self.problem = error
         self.changed.emit()
+
+
+class DatasetPage(QWidget):
+    """Shows the job in `refresh`, and only while it is in sight."""
+
+    def __init__(self, job: DatasetJob) -> None:
+        super().__init__()
+        self.job = job
+        job.changed.connect(self._refresh_if_visible)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def _refresh_if_visible(self) -> None:
+        if self.isVisible():
+            self.refresh()

@@ -6,22 +6,21 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QStackedWidget
 
-from tokstudio.gui.dataset.fit_step import FitStep
-from tokstudio.gui.dataset.inputs_step import InputsStep
-from tokstudio.gui.dataset.job import DatasetJob
-from tokstudio.gui.dataset.length_step import LengthStep
-from tokstudio.gui.dataset.rows_step import RowsStep
-from tokstudio.gui.dataset.step import Step
-from tokstudio.gui.dataset.write_step import WriteStep
+from tokstudio.gui.dataset.fit import FitPage
+from tokstudio.gui.dataset.inputs import InputsPage
+from tokstudio.gui.dataset.job import DatasetJob, DatasetPage
+from tokstudio.gui.dataset.length import LengthPage
+from tokstudio.gui.dataset.rows import RowsPage
+from tokstudio.gui.dataset.write import WritePage
 from tokstudio.gui.page import Page
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.banner import Banner
+from tokstudio.gui.widgets.boxes import MARGIN, SECTION, add, column, panel, row, scrolled
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.corpus.line import corpus_name
-from tokstudio.gui.widgets.layout import MARGIN, SECTION, add, column, panel, row, scrolled
+from tokstudio.gui.widgets.corpus.picker import corpus_name
 from tokstudio.gui.widgets.sidebar import Sidebar
 from tokstudio.gui.widgets.text import ElidedLabel, page_heading
-from tokstudio.gui.widgets.tokenizer.task import Pick
+from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry
 
 
 class _Entry(NamedTuple):
@@ -51,11 +50,11 @@ _MODES = {"chunk": "Chunks of {:,}", "truncate": "Truncated to {:,}", "pack": "B
 
 
 class DatasetWorkspace(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.job = job = DatasetJob(session, self)
-        self.inputs, self.length, self.rows = InputsStep(job), LengthStep(job), RowsStep(job)
-        self.fit, self.output = FitStep(job), WriteStep(job)
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.job = job = DatasetJob(studio, self)
+        self.inputs, self.length, self.rows = InputsPage(job), LengthPage(job), RowsPage(job)
+        self.fit, self.output = FitPage(job), WritePage(job)
         self.problem = Banner()
         self._stack = QStackedWidget()
         steps = (self.inputs, self.length, self.rows, self.fit, self.output)
@@ -78,7 +77,7 @@ class DatasetWorkspace(Page):
         self.show_step("inputs")
 
     def receive(self, subject: object) -> None:
-        if isinstance(subject, Pick):
+        if isinstance(subject, TokenizerEntry):
             self.inputs.chooser.select(subject)
             self.show_step("inputs")
 
@@ -89,7 +88,7 @@ class DatasetWorkspace(Page):
             self.job.measure()
         self._show_job()
 
-    def _add_step(self, entry: _Entry, step: Step) -> None:
+    def _add_step(self, entry: _Entry, step: DatasetPage) -> None:
         heading = page_heading(entry.title, entry.purpose)
         page = scrolled(panel(column(step)), (MARGIN, 0, MARGIN, SECTION))
         self._stack.addWidget(panel(column(heading, (page, 1), spacing=0)))
@@ -114,7 +113,7 @@ class DatasetWorkspace(Page):
         self._next.setEnabled(job.has_inputs)
         can_write = job.has_inputs and job.plan is not None
         self._write.setEnabled(can_write and not self.output.writing.running)
-        missing = ["a tokenizer"] * (job.pick is None) + ["some text"] * (not job.corpus.sources)
+        missing = ["a tokenizer"] * (job.entry is None) + ["some text"] * (not job.corpus.sources)
         self._waiting.setText(f"Choose {' and '.join(missing)} to go on." if missing else "")
         self._show_captions()
 

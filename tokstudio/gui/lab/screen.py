@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from PySide6.QtGui import QShowEvent
 
 from tokstudio.gui.page import Page
-from tokstudio.gui.session import Session
-from tokstudio.gui.widgets.tokenizer.library import Library
-from tokstudio.gui.widgets.tokenizer.task import Pick
+from tokstudio.gui.studio import Studio
+from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, TokenizerList
 from tokstudio.workflows.result import TrainResult
 
 
@@ -19,31 +18,31 @@ class Visit:
     """A screen to show, and the tokenizers to show on it."""
 
     screen: str
-    picks: Sequence[Pick] = ()
+    entries: Sequence[TokenizerEntry] = ()
 
 
-class Screen(Page):
+class LabPage(Page):
     purpose = ""
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.library = Library.of(session)
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.tokenizers = TokenizerList.of(studio)
 
-    def take(self, picks: Sequence[Pick]) -> None:
+    def take(self, entries: Sequence[TokenizerEntry]) -> None:
         """Show these tokenizers, which another screen has handed over."""
 
-    def visit(self, screen: str, picks: Sequence[Pick] = ()) -> None:
-        self.session.workspace_requested.emit("lab", Visit(screen, picks))
+    def visit(self, screen: str, entries: Sequence[TokenizerEntry] = ()) -> None:
+        self.studio.workspace_requested.emit("lab", Visit(screen, entries))
 
     def go_to_build(self) -> None:
-        self.session.workspace_requested.emit("build", None)
+        self.studio.workspace_requested.emit("build", None)
 
     def open_in_build(self, result: TrainResult) -> None:
         """The recipe that was there comes back with Undo."""
-        self.session.set_recipe(result.record.recipe)
-        self.session.set_result(result)
-        self.session.step_requested.emit("preview")
+        self.studio.set_recipe(result.record.recipe)
+        self.studio.set_result(result)
+        self.studio.step_requested.emit("preview")
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self.library.refresh()
+        self.tokenizers.refresh()

@@ -9,41 +9,40 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QStackedWidget
 
-from tokstudio.gui.lab.compare_screen import CompareScreen
-from tokstudio.gui.lab.inspect_screen import InspectScreen
-from tokstudio.gui.lab.runs_screen import RunsScreen
-from tokstudio.gui.lab.screen import Screen, Visit
-from tokstudio.gui.lab.size_screen import SizeScreen
-from tokstudio.gui.lab.sweep_screen import SweepScreen
+from tokstudio.gui.lab.compare import ComparePage
+from tokstudio.gui.lab.inspect import InspectPage
+from tokstudio.gui.lab.runs import RunsPage
+from tokstudio.gui.lab.screen import LabPage, Visit
+from tokstudio.gui.lab.size import SizePage
+from tokstudio.gui.lab.sweep import SweepPage
 from tokstudio.gui.page import Page
-from tokstudio.gui.session import Session
-from tokstudio.gui.widgets.layout import MARGIN, SECTION, add, column, panel, row
+from tokstudio.gui.studio import Studio
+from tokstudio.gui.widgets.boxes import MARGIN, SECTION, add, column, panel, row
 from tokstudio.gui.widgets.sidebar import Sidebar
 from tokstudio.gui.widgets.text import page_heading
-from tokstudio.gui.widgets.tokenizer.library import Library
-from tokstudio.gui.widgets.tokenizer.task import Pick
+from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, TokenizerList
 
 
 class _Entry(NamedTuple):
     title: str
     caption: str
     icon: str
-    make: Callable[[Session], Screen]
+    make: Callable[[Studio], LabPage]
 
 
 _SCREENS = {
-    "runs": _Entry("Runs", "Every training, saved", "table", RunsScreen),
-    "inspect": _Entry("Inspect", "Why text splits so", "search", InspectScreen),
-    "compare": _Entry("Compare", "On a text or a corpus", "compare", CompareScreen),
-    "size": _Entry("Choose a size", "From one BPE run", "chart", SizeScreen),
-    "sweep": _Entry("Sweep", "Train several variants", "play", SweepScreen),
+    "runs": _Entry("Runs", "Every training, saved", "table", RunsPage),
+    "inspect": _Entry("Inspect", "Why text splits so", "search", InspectPage),
+    "compare": _Entry("Compare", "On a text or a corpus", "compare", ComparePage),
+    "size": _Entry("Choose a size", "From one BPE run", "chart", SizePage),
+    "sweep": _Entry("Sweep", "Train several variants", "play", SweepPage),
 }
 
 
 class LabWorkspace(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._screens: dict[str, Screen] = {}
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._screens: dict[str, LabPage] = {}
         self._stack = QStackedWidget()
         self._sidebar = Sidebar({key: entry[:3] for key, entry in _SCREENS.items()})
         self._sidebar.chosen.connect(self.show_screen)
@@ -53,10 +52,10 @@ class LabWorkspace(Page):
         app.applicationStateChanged.connect(self._look_again)
         self.show_screen("runs")
 
-    def show_screen(self, key: str) -> Screen:
+    def show_screen(self, key: str) -> LabPage:
         if key not in self._screens:
             entry = _SCREENS[key]
-            screen = self._screens[key] = entry.make(self.session)
+            screen = self._screens[key] = entry.make(self.studio)
             heading = page_heading(entry.title, screen.purpose)
             content = column(screen, margins=(MARGIN, 0, MARGIN, SECTION))
             self._stack.addWidget(panel(column(heading, (content, 1), spacing=0)))
@@ -66,10 +65,10 @@ class LabWorkspace(Page):
 
     def receive(self, subject: object) -> None:
         """A `Visit`, or a tokenizer to inspect."""
-        visit = Visit("inspect", [subject]) if isinstance(subject, Pick) else subject
+        visit = Visit("inspect", [subject]) if isinstance(subject, TokenizerEntry) else subject
         if isinstance(visit, Visit):
-            self.show_screen(visit.screen).take(visit.picks)
+            self.show_screen(visit.screen).take(visit.entries)
 
     def _look_again(self, state: Qt.ApplicationState) -> None:
         if state == Qt.ApplicationState.ApplicationActive and self.isVisible():
-            Library.of(self.session).refresh()
+            TokenizerList.of(self.studio).refresh()

@@ -1,16 +1,27 @@
-"""A message in place, with buttons that act on it."""
+"""Messages with buttons that act on them: in place, or floating over the window."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from tokstudio.errors import TokstudioError
+from tokstudio.gui.widgets.boxes import (
+    MARGIN,
+    STRETCH,
+    TIGHT,
+    add,
+    clear,
+    column,
+    panel,
+    restyle,
+    row,
+)
 from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.icons import IconView
-from tokstudio.gui.widgets.layout import STRETCH, TIGHT, add, clear, column, panel, restyle, row
 from tokstudio.gui.widgets.text import Label, Tone
 from tokstudio.recipe.problems import Fix, Problem
 
@@ -18,6 +29,10 @@ from tokstudio.recipe.problems import Fix, Problem
 Action = tuple[str, Callable[[], object]]
 # Longer labels would squeeze the message, so they go under it.
 _MOST_LABEL_BESIDE = 30
+_GOOD_NEWS_MS = 6000
+_WIDTH = 560
+# Clear of the wizard's buttons.
+_LIFT = 64
 
 
 class Banner(QFrame):
@@ -90,3 +105,28 @@ class ProblemList(QWidget):
             tone: Tone = "danger" if problem.blocks else "warning"
             add(self._banners, Banner(problem.message, tone, *actions))
         self.setVisible(bool(problems))
+
+
+class Toast(Banner):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__()
+        self.setParent(parent)
+        self.setProperty("floating", True)
+        self._over = parent
+        self._timer = QTimer(self, singleShot=True, interval=_GOOD_NEWS_MS)
+        self._timer.timeout.connect(self.clear)
+        self.hide()
+
+    def notify(self, text: str, tone: Tone = "warning") -> None:
+        """Good news goes away by itself; anything else stays until it is dismissed."""
+        self.show_message(text, tone, ("Dismiss", self.clear))
+        self.place()
+        self.raise_()
+        self._timer.stop()
+        if tone == "success":
+            self._timer.start()
+
+    def place(self) -> None:
+        room = self._over.rect().adjusted(MARGIN, MARGIN, -MARGIN, -_LIFT)
+        height = min(self.heightForWidth(_WIDTH), room.height())
+        self.setGeometry(room.right() - _WIDTH, room.bottom() - height, _WIDTH, height)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from tokstudio.gui.theme import theme
 from tokstudio.gui.widgets import icons
-from tokstudio.gui.widgets.layout import GAP, STRETCH, Item, column, panel, restyle, row
+from tokstudio.gui.widgets.boxes import GAP, STRETCH, Item, column, panel, restyle, row
 from tokstudio.gui.widgets.text import literal, tooltip
 
 Kind = Literal["normal", "primary", "quiet", "icon", "disclosure", "workspace"]

@@ -11,9 +11,9 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from tokstudio.gui.widgets.banner import ProblemList
+from tokstudio.gui.widgets.boxes import SECTION, TIGHT, add, column, row
 from tokstudio.gui.widgets.buttons import Disclosure
 from tokstudio.gui.widgets.editors import hints, make_editor
-from tokstudio.gui.widgets.layout import SECTION, TIGHT, add, column, row
 from tokstudio.gui.widgets.text import Label
 from tokstudio.recipe.options import Options
 from tokstudio.recipe.problems import RecipeError

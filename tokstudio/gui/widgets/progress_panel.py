@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from tokstudio.display import byte_size, duration
 from tokstudio.gui.tasks import Lane, Task
+from tokstudio.gui.widgets.boxes import SECTION, column, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.layout import SECTION, column, row
 from tokstudio.gui.widgets.text import ElidedLabel, Label
 from tokstudio.progress import Update
 
@@ -59,7 +59,7 @@ class ProgressPanel(QFrame):
 
     def __init__(self, task: Task, actions: Sequence[QWidget] = ()) -> None:
         super().__init__()
-        self.setProperty("role", "card")
+        self.setProperty("role", "tile")
         self.stage = ElidedLabel(role="heading")
         self.facts = ElidedLabel(role="muted")
         self.elapsed = Label(role="muted")

@@ -8,10 +8,10 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
-from tokstudio.gui.widgets.cards import LayoutButton
+from tokstudio.gui.widgets.boxes import SIDEBAR, STRETCH, column, panel, row, scrolled
 from tokstudio.gui.widgets.icons import IconView
-from tokstudio.gui.widgets.layout import SIDEBAR, STRETCH, column, panel, row, scrolled
 from tokstudio.gui.widgets.text import ElidedLabel
+from tokstudio.gui.widgets.tiles import LayoutButton
 
 
 class Sidebar(QFrame):

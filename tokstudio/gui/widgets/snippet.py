@@ -7,8 +7,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from tokstudio.gui.theme import mono_font
+from tokstudio.gui.widgets.boxes import TIGHT, column, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.layout import TIGHT, column, row
 from tokstudio.gui.widgets.text import Label
 
 _MOST_LINES = 14

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.widgets.banner import Action
+from tokstudio.gui.widgets.boxes import MARGIN, STRETCH, add, clear, column, panel, row
 from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.icons import IconView
-from tokstudio.gui.widgets.layout import MARGIN, STRETCH, add, clear, column, panel, row
 from tokstudio.gui.widgets.text import Label
 
 State = Literal["content", "empty", "busy", "failed"]

@@ -1,9 +1,24 @@
-"""The product's look for a table."""
+"""The product's look for a table, and a read-only one whose size costs nothing."""
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractItemView, QTableView
+from collections.abc import Callable, Collection, Sequence
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QFont, QFontMetrics
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from tokstudio.display import printable
+from tokstudio.gui.theme import mono_font
+from tokstudio.gui.widgets.text import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+Cell = Callable[[int, int], object]
+_ROOT = QModelIndex()
+_Role = Qt.ItemDataRole
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LONGEST_CELL = 500
 
 
 def style_table(table: QTableView, name: str) -> None:
@@ -20,3 +35,122 @@ def style_table(table: QTableView, name: str) -> None:
     header.setHighlightSections(False)
     header.setStretchLastSection(True)
     header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+
+
+class _Cells(QAbstractTableModel):
+    def __init__(
+        self, columns: dict[str, str], numeric: Collection[int], mono: Collection[int]
+    ) -> None:
+        super().__init__()
+        self.columns = columns
+        self.rows = 0
+        self.bold_rows: Collection[int] = ()
+        self.cell: Cell = lambda row, column: ""
+        self._numeric, self.mono, self._font = numeric, mono, mono_font()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else self.rows
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def text(self, row: int, column: int) -> str:
+        text = str(self.cell(row, column))[:_LONGEST_CELL]
+        return text if text.isprintable() else printable(text).replace("\n", "↵")
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
+        match role:
+            case _Role.DisplayRole:
+                return self.text(index.row(), index.column())
+            case _Role.ToolTipRole:
+                return tooltip(self.text(index.row(), index.column()))
+            case _Role.TextAlignmentRole:
+                return _RIGHT if index.column() in self._numeric else _LEFT
+            case _Role.FontRole if index.row() in self.bold_rows:
+                bold = QFont()
+                bold.setBold(True)
+                return bold
+            case _Role.FontRole if index.column() in self.mono:
+                return self._font
+        return None
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole
+    ) -> object:
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        match role:
+            case _Role.DisplayRole:
+                return list(self.columns)[section]
+            case _Role.ToolTipRole:
+                return tooltip(list(self.columns.values())[section])
+            case _Role.TextAlignmentRole:
+                return _RIGHT if section in self._numeric else _LEFT
+        return None
+
+
+class CellTable(QTableView):
+    """`columns` maps each heading to its help. The `wide` ones share the spare room."""
+
+    selection_changed = Signal()
+
+    def __init__(
+        self,
+        name: str,
+        columns: dict[str, str],
+        *,
+        wide: Collection[int] = (),
+        numeric: Collection[int] = (),
+        mono: Collection[int] = (),
+    ) -> None:
+        super().__init__()
+        self._cells = _Cells(columns, numeric, mono)
+        self._narrow = [column for column in range(len(columns)) if column not in wide]
+        self.setModel(self._cells)
+        style_table(self, name)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.horizontalHeader().setStretchLastSection(not wide)
+        self.horizontalHeader().setSectionsClickable(False)
+        for column in wide:
+            self.horizontalHeader().setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
+        self.selectionModel().selectionChanged.connect(self.selection_changed)
+        self._fit()
+
+    @property
+    def row_count(self) -> int:
+        return self._cells.rows
+
+    def set_cells(self, rows: int, cell: Cell) -> None:
+        self._cells.beginResetModel()
+        self._cells.rows, self._cells.cell = rows, cell
+        self._cells.endResetModel()
+        self._fit()
+
+    def set_rows(self, rows: Sequence[Sequence[object]], bold: Collection[int] = ()) -> None:
+        self._cells.bold_rows = bold
+        self.set_cells(len(rows), lambda row, column: rows[row][column])
+
+    def row_text(self, row: int) -> list[str]:
+        return [self._cells.text(row, column) for column in range(len(self._cells.columns))]
+
+    def selected_rows(self) -> list[int]:
+        ranges = self.selectionModel().selection().toList()
+        return sorted({row for each in ranges for row in range(each.top(), each.bottom() + 1)})
+
+    def fit_height(self, most_rows: int) -> None:
+        rows = max(min(self.row_count, most_rows), 1) * self.verticalHeader().defaultSectionSize()
+        header = self.horizontalHeader()
+        # Without a wide column to give way, the table may have to scroll sideways.
+        bar = self.horizontalScrollBar().sizeHint().height() * header.stretchLastSection()
+        self.setFixedHeight(rows + header.sizeHint().height() + bar + 6)
+
+    def _fit(self) -> None:
+        """From a few rows at each end, which is far quicker than Qt's own fitting."""
+        rows, header = range(self.row_count), self.horizontalHeader()
+        sample = {*rows[:20], *rows[-20:]}
+        spare_digit = "0" if len(sample) < len(rows) else ""
+        for column in self._narrow:
+            font = mono_font() if column in self._cells.mono else self.font()
+            texts = [self._cells.text(row, column) + spare_digit for row in sample]
+            widest = max(map(QFontMetrics(font).horizontalAdvance, texts), default=0)
+            self.setColumnWidth(column, max(header.sectionSizeHint(column), min(widest + 20, 240)))

@@ -10,7 +10,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QLayout, QSizePolicy, QWidget
 
 from tokstudio.gui.theme import mono_font
-from tokstudio.gui.widgets.layout import MARGIN, column, restyle
+from tokstudio.gui.widgets.boxes import MARGIN, column, restyle
 
 Role = Literal["title", "heading", "figure", "strong", "body", "muted", "caption", "mono", "badge"]
 Tone = Literal["info", "success", "warning", "danger"]

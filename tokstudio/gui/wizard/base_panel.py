@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QLineEdit
 
-from tokstudio.display import counted
+from tokstudio.display import counted, printable
 from tokstudio.errors import TokstudioError
-from tokstudio.gui.page import Page, RecipeForm
-from tokstudio.gui.session import Session
+from tokstudio.gui.page import Page
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
+from tokstudio.gui.theme import mono_font
 from tokstudio.gui.widgets.banner import Banner, ProblemList
-from tokstudio.gui.widgets.buttons import Disclosure
-from tokstudio.gui.widgets.cards import Card, Choice, ChoiceCards
-from tokstudio.gui.widgets.editors import hints
-from tokstudio.gui.widgets.layout import add, column, row
+from tokstudio.gui.widgets.boxes import GAP, TIGHT, add, clear, column, panel, row
+from tokstudio.gui.widgets.buttons import Button, Disclosure
+from tokstudio.gui.widgets.editors import ComboBox, hints
 from tokstudio.gui.widgets.options_form import OptionsForm
-from tokstudio.gui.widgets.text import Label
+from tokstudio.gui.widgets.text import ElidedLabel, Label
+from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Tile
 from tokstudio.gui.widgets.tokenizer.chooser import OpenButton
-from tokstudio.gui.wizard.base_rename import RenamePanel
 from tokstudio.gui.wizard.base_result import BeforeAndAfter
+from tokstudio.gui.wizard.forms import RecipeForm
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.base import Base
 
@@ -32,13 +35,14 @@ _WHEN = {
     "shrink": "Drop what your corpus uses least, for a smaller model. Ids move.",
     "retrain": "Keep its steps and special tokens, and learn the rest anew. For a new model.",
 }
+_ABOUT_RENAMING = "The id stays, and the template, the roles and the chat template follow."
 
 
 class BasePanel(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
         self._opened = ""
-        self._task = session.task(Lane.FILES, self)
+        self._task = studio.task(Lane.FILES, self)
         self._task.finished.connect(self._show_facts)
         self._task.failed.connect(self._show_failure)
         self.location = QLineEdit(placeholderText="openai-community/gpt2")
@@ -47,32 +51,34 @@ class BasePanel(Page):
         # Not on every keystroke: half a path must not be sent to the Hub as a name.
         self.location.editingFinished.connect(self._open)
         self.facts, self.failure = Label(role="muted"), Banner()
-        self.renames = RenamePanel(session)
-        self.result = BeforeAndAfter(session)
-        add(self.body, self._tokenizer_card(), self._action_card(), self.result)
+        self.renames = RenamePanel(studio)
+        self.result = BeforeAndAfter(studio)
+        add(self.body, self._tokenizer_tile(), self._action_tile(), self.result)
 
-    def _tokenizer_card(self) -> Card:
+    def _tokenizer_tile(self) -> Tile:
         declared = Base.model_fields["tokenizer"]
-        browse = OpenButton(self.session)
-        browse.opened.connect(lambda pick: self._choose(pick.location))
+        browse = OpenButton(self.studio)
+        browse.opened.connect(lambda entry: self._choose(entry.location))
         self.facts.hide()
         messages = self.facts, browse.status, self.failure, ProblemList("base.tokenizer")
         lines = column(row((self.location, 1), browse), *messages)
-        return Card(declared.title or "", lines, hint=declared.description or "")
+        return Tile(declared.title or "", lines, hint=declared.description or "")
 
-    def _action_card(self) -> Card:
-        session, declared = self.session, Base.model_fields["action"]
+    def _action_tile(self) -> Tile:
+        studio, declared = self.studio, Base.model_fields["action"]
         titles = hints(declared)["choices"]
-        self.action = ChoiceCards(Choice(name, titles[name], when) for name, when in _WHEN.items())
-        self.action.chosen.connect(lambda name: session.update({"base.action": name}))
-        self._add = RecipeForm(session, "base", ["add"])
-        self._size = OptionsForm(session.recipe.model, ["vocab_size"])
-        self._size.changed.connect(lambda name, size: session.update({f"model.{name}": size}))
+        self.action = ChoiceTiles(
+            Alternative(name, titles[name], when) for name, when in _WHEN.items()
+        )
+        self.action.chosen.connect(lambda name: studio.update({"base.action": name}))
+        self._add = RecipeForm(studio, "base", ["add"])
+        self._size = OptionsForm(studio.recipe.model, ["vocab_size"])
+        self._size.changed.connect(lambda name, size: studio.update({f"model.{name}": size}))
         self._more = Disclosure("Rename reserved tokens", self.renames)
-        return Card(declared.title or "", self.action, self._add, self._size, self._more)
+        return Tile(declared.title or "", self.action, self._add, self._size, self._more)
 
     def refresh(self) -> None:
-        recipe = self.session.recipe
+        recipe = self.studio.recipe
         if (base := recipe.base) is None:
             return
         if self.location.text() != base.tokenizer:
@@ -88,7 +94,7 @@ class BasePanel(Page):
 
     def _set_location(self, location: str) -> None:
         self._forget()
-        self.session.update({"base.tokenizer": location})
+        self.studio.update({"base.tokenizer": location})
 
     def _choose(self, location: str) -> None:
         self.location.setText(location)
@@ -120,3 +126,55 @@ class BasePanel(Page):
     def _show_failure(self, error: TokstudioError) -> None:
         self.facts.hide()
         self.failure.show_error(error, ("Try again", lambda: self._choose(self.location.text())))
+
+
+class RenamePanel(Page):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.old = ComboBox()
+        self.old.setEditable(True)
+        self.old.setCompleter(None)  # type: ignore[arg-type]
+        self.old.setAccessibleName("Token to rename")
+        self.new = QLineEdit(placeholderText="<|tool|>")
+        self.new.setAccessibleName("New text")
+        self.new.returnPressed.connect(self._add)
+        for field in (self.old, self.new):
+            field.setFont(mono_font())
+        self._button = Button("Rename", self._add, icon="edit")
+        self.old.editTextChanged.connect(self._enable)
+        self.new.textChanged.connect(self._enable)
+        self._listed = column(spacing=TIGHT)
+        self._shown: dict[str, str] = {}
+        line = row((self.old, 1), Label("to", "muted"), (self.new, 1), self._button)
+        self.body.setSpacing(GAP)
+        add(self.body, Label(_ABOUT_RENAMING, "caption", wrap=True), line, self._listed)
+        self._enable()
+
+    def offer(self, tokens: Sequence[str]) -> None:
+        self.old.clear()
+        self.old.addItems(list(tokens))
+
+    def refresh(self) -> None:
+        base = self.studio.recipe.base
+        if base is None or dict(base.rename) == self._shown:
+            return
+        self._shown = dict(base.rename)
+        clear(self._listed)
+        for old, new in base.rename:
+            undo = Button(f"Keep {old}", partial(self._remove, old), kind="icon", icon="trash")
+            text = ElidedLabel(printable(f"{old}  →  {new}"), "mono")
+            add(self._listed, panel(row((text, 1), undo, margins=(10, 2, 2, 2)), "well"))
+
+    def _enable(self) -> None:
+        self._button.setEnabled(bool(self.old.currentText() and self.new.text().strip()))
+
+    def _add(self) -> None:
+        if self._button.isEnabled():
+            self._store(self._shown | {self.old.currentText(): self.new.text().strip()})
+            self.new.clear()
+
+    def _remove(self, token: str) -> None:
+        self._store({old: new for old, new in self._shown.items() if old != token})
+
+    def _store(self, names: dict[str, str]) -> None:
+        self.studio.update({"base.rename": list(names.items())})

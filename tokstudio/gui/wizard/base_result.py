@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from tokstudio.gui.lab.screen import Visit
 from tokstudio.gui.page import Page
-from tokstudio.gui.session import Session
-from tokstudio.gui.widgets.cards import Card
-from tokstudio.gui.widgets.cell_table import CellTable
-from tokstudio.gui.widgets.layout import add
+from tokstudio.gui.studio import Studio
+from tokstudio.gui.widgets.boxes import add
 from tokstudio.gui.widgets.snippet import Snippet
+from tokstudio.gui.widgets.tables import CellTable
 from tokstudio.gui.widgets.text import Badge, Label
+from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.widgets.tokenizer.chooser import OpenButton
-from tokstudio.gui.widgets.tokenizer.library import run_pick
-from tokstudio.gui.widgets.tokenizer.task import Pick
+from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, run_entry
 from tokstudio.recipe.base import COMPARISON, ID_MAP, SNIPPET, Comparison, TextComparison
 
 _COLUMNS = {
@@ -29,49 +28,49 @@ _HOW = f"The export holds this script and {ID_MAP}, which says where each id com
 class _CompareButton(OpenButton):
     """Opens the original, and shows it beside the result's saved run."""
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._session = session
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._studio = studio
         self.set_kind("quiet")
         self.set_icon("compare")
         self.set_text("Compare in the Lab")
         self.opened.connect(self._visit)
 
     def ask(self) -> None:
-        result = self._session.result
+        result = self._studio.result
         if result and result.record.recipe.base:
-            self._library.refresh()  # It is in the same lane, and so is done first.
+            self._tokenizers.refresh()  # It is in the same lane, and so is done first.
             self.open(result.record.recipe.base.tokenizer)
 
-    def _visit(self, original: Pick) -> None:
-        record = self._session.result and self._session.result.record
-        saved = [run_pick(run) for run in self._library.whole_runs() if run.record == record]
-        self._session.workspace_requested.emit("lab", Visit("compare", [original, *saved]))
+    def _visit(self, original: TokenizerEntry) -> None:
+        record = self._studio.result and self._studio.result.record
+        saved = [run_entry(run) for run in self._tokenizers.whole_runs() if run.record == record]
+        self._studio.workspace_requested.emit("lab", Visit("compare", [original, *saved]))
 
 
 class BeforeAndAfter(Page):
-    """Empty until the session has a result that started from an existing tokenizer."""
+    """Empty until the studio has a result that started from an existing tokenizer."""
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
         self.sizes = Label(role="muted")
         self.table = CellTable("Before and after", _COLUMNS, wide=range(6), numeric=range(1, 6))
         self.snippet = Snippet(SNIPPET)
         self._stale = Badge("Out of date", "warning")
-        compare = _CompareButton(session)
+        compare = _CompareButton(studio)
         figures = compare.status, self.sizes, self.table
-        self._cards = [
-            Card("Before and after", *figures, actions=[self._stale, compare]),
-            Card("Fit a trained model to it", self.snippet, hint=_HOW),
+        self._tiles = [
+            Tile("Before and after", *figures, actions=[self._stale, compare]),
+            Tile("Fit a trained model to it", self.snippet, hint=_HOW),
         ]
         self._shown = ""
-        add(self.body, *self._cards)
+        add(self.body, *self._tiles)
 
     def refresh(self) -> None:
-        attachments = self.session.result.attachments if self.session.result else {}
-        for card in self._cards:
-            card.setVisible(COMPARISON in attachments)
-        self._stale.setVisible(self.session.out_of_date)
+        attachments = self.studio.result.attachments if self.studio.result else {}
+        for tile in self._tiles:
+            tile.setVisible(COMPARISON in attachments)
+        self._stale.setVisible(self.studio.out_of_date)
         if attachments.get(COMPARISON, self._shown) == self._shown:
             return
         self._shown = attachments[COMPARISON]

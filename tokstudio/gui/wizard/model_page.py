@@ -6,14 +6,15 @@ from collections.abc import Iterable
 
 from PySide6.QtWidgets import QTabBar, QWidget
 
-from tokstudio.gui.page import Page, RecipeForm
-from tokstudio.gui.session import Session
+from tokstudio.gui.page import Page
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.banner import Banner
+from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, clear, column, panel, row
 from tokstudio.gui.widgets.buttons import Button, Disclosure
-from tokstudio.gui.widgets.cards import Card, Choice, ChoiceCards
-from tokstudio.gui.widgets.layout import SECTION, STRETCH, add, clear, column, panel, row
 from tokstudio.gui.widgets.options_form import explanation, option_names
 from tokstudio.gui.widgets.text import Label
+from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Tile
+from tokstudio.gui.wizard.forms import RecipeForm
 from tokstudio.recipe.base import Base
 from tokstudio.recipe.models import MODELS
 from tokstudio.recipe.presets import PRESETS
@@ -39,15 +40,16 @@ def with_preset(recipe: Recipe, name: str) -> Recipe:
 
 
 class ModelPage(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
         self.origin = QTabBar(expanding=False)
         self.origin.setAccessibleName("Start from")
         self.origin.addTab("New tokenizer")
         self.origin.addTab("Start from an existing tokenizer")
         self.origin.currentChanged.connect(self._choose_origin)
-        self.models = ChoiceCards(
-            (Choice(name, name, explanation(model)) for name, model in _MODELS.items()), columns=4
+        self.models = ChoiceTiles(
+            (Alternative(name, name, explanation(model)) for name, model in _MODELS.items()),
+            columns=4,
         )
         self.models.chosen.connect(self._choose_model)
         self.form: RecipeForm | None = None
@@ -55,14 +57,14 @@ class ModelPage(Page):
         self._caveat = Banner(_SUPERWORD_CAVEAT)
         self._base = Base()
         self._base_panel: QWidget | None = None
-        model = Card("Kind of model", self.models, self._form_slot)
+        model = Tile("Kind of model", self.models, self._form_slot)
         # The size is what most people change, so it is in view without scrolling.
-        size = Card("", self._size_slot)
-        self._new = panel(column(Presets(session), size, self._caveat, model, spacing=SECTION))
+        size = Tile("", self._size_slot)
+        self._new = panel(column(Presets(studio), size, self._caveat, model, spacing=SECTION))
         add(self.body, row(self.origin, STRETCH), self._new, STRETCH)
 
     def refresh(self) -> None:
-        recipe = self.session.recipe
+        recipe = self.studio.recipe
         self.origin.setCurrentIndex(recipe.base is not None)
         self._new.setVisible(recipe.base is None)
         self._show_base(recipe.base)
@@ -72,9 +74,9 @@ class ModelPage(Page):
             self._make_forms()
 
     def _make_forms(self) -> None:
-        names = option_names(self.session.recipe.model)
-        self.form = RecipeForm(self.session, "model", [name for name in names if name != _SIZE])
-        size = RecipeForm(self.session, "model", [_SIZE])
+        names = option_names(self.studio.recipe.model)
+        self.form = RecipeForm(self.studio, "model", [name for name in names if name != _SIZE])
+        size = RecipeForm(self.studio, "model", [_SIZE])
         for slot, form in ((self._size_slot, size), (self._form_slot, self.form)):
             clear(slot)
             add(slot, form)
@@ -84,37 +86,37 @@ class ModelPage(Page):
         if base and self._base_panel is None:
             from tokstudio.gui.wizard.base_panel import BasePanel
 
-            self._base_panel = BasePanel(self.session)
+            self._base_panel = BasePanel(self.studio)
             self.body.insertWidget(1, self._base_panel)
         if self._base_panel is not None:
             self._base_panel.setVisible(base is not None)
 
     def _choose_origin(self, existing: int) -> None:
-        if existing != (self.session.recipe.base is not None):
-            self.session.update({"base": self._base if existing else None})
+        if existing != (self.studio.recipe.base is not None):
+            self.studio.update({"base": self._base if existing else None})
 
     def _choose_model(self, name: str) -> None:
-        present, model = self.session.recipe.model, _MODELS[name]
+        present, model = self.studio.recipe.model, _MODELS[name]
         if name != present.type:
             kept = {k: v for k, v in present if k in _CARRIED_OVER and k in model.model_fields}
-            self.session.update({"model": model(**kept)})
+            self.studio.update({"model": model(**kept)})
 
 
 class Presets(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
         others = [name for name in PRESETS if name not in _MAIN_PRESETS]
-        self._groups = [self._cards(_MAIN_PRESETS), self._cards(others)]
+        self._groups = [self._tiles(_MAIN_PRESETS), self._tiles(others)]
         self._more = Disclosure(f"{len(others)} more presets", self._groups[1])
         self._edited = Label(role="caption")
-        self._reset = Button("Reset", lambda: self._choose(session.recipe.preset), kind="quiet")
+        self._reset = Button("Reset", lambda: self._choose(studio.recipe.preset), kind="quiet")
         self._name = ""
-        card = Card("Preset", actions=[self._edited, self._reset])
-        add(card.body, column(self._groups[0], self._more))
-        add(self.body, card)
+        tile = Tile("Preset", actions=[self._edited, self._reset])
+        add(tile.body, column(self._groups[0], self._more))
+        add(self.body, tile)
 
     def refresh(self) -> None:
-        recipe = self.session.recipe
+        recipe = self.studio.recipe
         for group in self._groups:
             group.set_value(recipe.preset)
         if recipe.preset != self._name and self._groups[1].value:
@@ -124,11 +126,13 @@ class Presets(Page):
         self._edited.setText(f"{PRESETS[recipe.preset].title}, with your changes" if edited else "")
         self._reset.setVisible(edited)
 
-    def _cards(self, names: Iterable[str]) -> ChoiceCards:
-        choices = (Choice(name, PRESETS[name].title, PRESETS[name].description) for name in names)
-        cards = ChoiceCards(choices, columns=4)
-        cards.chosen.connect(self._choose)
-        return cards
+    def _tiles(self, names: Iterable[str]) -> ChoiceTiles:
+        choices = (
+            Alternative(name, PRESETS[name].title, PRESETS[name].description) for name in names
+        )
+        tiles = ChoiceTiles(choices, columns=4)
+        tiles.chosen.connect(self._choose)
+        return tiles
 
     def _choose(self, name: str) -> None:
-        self.session.set_recipe(with_preset(self.session.recipe, name))
+        self.studio.set_recipe(with_preset(self.studio.recipe, name))

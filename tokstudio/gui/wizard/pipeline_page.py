@@ -8,22 +8,22 @@ from functools import partial
 from PySide6.QtCore import Signal
 
 from tokstudio.gui.page import Page
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import Banner, ProblemList
+from tokstudio.gui.widgets.boxes import STRETCH, add, clear, column
 from tokstudio.gui.widgets.buttons import Button, Disclosure
-from tokstudio.gui.widgets.cards import Card, Choice, ChoiceCards
-from tokstudio.gui.widgets.layout import STRETCH, add, clear, column
 from tokstudio.gui.widgets.options_form import OptionsForm, explanation
-from tokstudio.gui.wizard.examples import steps_can_run, without_corpus
-from tokstudio.gui.wizard.inherited import Inheritable
+from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Tile
+from tokstudio.gui.wizard.forms import Inheritable
+from tokstudio.gui.wizard.strip import steps_can_run, without_corpus
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.normalizers import NORMALIZERS
 from tokstudio.recipe.pre_tokenizers import PRE_TOKENIZERS
 from tokstudio.recipe.steps import Step
 
 
-class StepCard(Card):
+class StepTile(Tile):
     #: Move this step by so many places.
     moved = Signal(int)
     removed = Signal()
@@ -49,49 +49,49 @@ class PipelinePage(Page):
     """`field` is the recipe's list of steps, and `kinds` are the steps that it can hold."""
 
     def __init__(
-        self, session: Session, field: str, kinds: Sequence[type[Step]], what: str, if_empty: str
+        self, studio: Studio, field: str, kinds: Sequence[type[Step]], what: str, if_empty: str
     ) -> None:
-        super().__init__(session)
-        self.cards: list[StepCard] = []
+        super().__init__(studio)
+        self.tiles: list[StepTile] = []
         self.note = Banner()
         self._field = field
         self._kinds = {kind.model_fields["type"].default: kind for kind in kinds}
         self._types: list[str] | None = None
         self._list = column(spacing=10)
         self._empty = Banner(if_empty)
-        self._gallery = ChoiceCards(
-            Choice(name, name, explanation(kind)) for name, kind in self._kinds.items()
+        self._gallery = ChoiceTiles(
+            Alternative(name, name, explanation(kind)) for name, kind in self._kinds.items()
         )
         self._gallery.chosen.connect(self._add)
         self._adding = Disclosure("Add a step", self._gallery)
         items = (self.note, self._empty, self._list, self._adding, STRETCH)
-        add(self.body, Inheritable(session, what, *items))
+        add(self.body, Inheritable(studio, what, *items))
 
     @property
     def steps(self) -> list[Step]:
-        return list(getattr(self.session.recipe, self._field))
+        return list(getattr(self.studio.recipe, self._field))
 
     def refresh(self) -> None:
         steps = self.steps
         if (types := [step.type for step in steps]) != self._types:
             self._types = types
             clear(self._list)
-            self.cards = [self._card(index, step, len(steps)) for index, step in enumerate(steps)]
-            add(self._list, *self.cards)
+            self.tiles = [self._tile(index, step, len(steps)) for index, step in enumerate(steps)]
+            add(self._list, *self.tiles)
             self._empty.setVisible(not steps)
             self._adding.set_open(not steps)
-        for card, step in zip(self.cards, steps, strict=True):
-            card.form.set_options(step)
+        for tile, step in zip(self.tiles, steps, strict=True):
+            tile.form.set_options(step)
 
-    def _card(self, index: int, step: Step, count: int) -> StepCard:
-        card = StepCard(step, self._field, index, count)
-        card.form.changed.connect(partial(self._edit, index))
-        card.moved.connect(partial(self._move, index))
-        card.removed.connect(partial(self._remove, index))
-        return card
+    def _tile(self, index: int, step: Step, count: int) -> StepTile:
+        tile = StepTile(step, self._field, index, count)
+        tile.form.changed.connect(partial(self._edit, index))
+        tile.moved.connect(partial(self._move, index))
+        tile.removed.connect(partial(self._remove, index))
+        return tile
 
     def _edit(self, index: int, name: str, value: object) -> None:
-        self.session.update({f"{self._field}.{index}.{name}": value})
+        self.studio.update({f"{self._field}.{index}.{name}": value})
 
     def _add(self, name: str) -> None:
         self._gallery.set_value(None)
@@ -99,36 +99,36 @@ class PipelinePage(Page):
         # Nothing may follow ByteLevel.
         index = len(steps) - 1 if steps and steps[-1].type == "ByteLevel" else len(steps)
         steps.insert(index, self._kinds[name](type=name))
-        self.session.update({self._field: steps})
-        form = self.cards[index].form
+        self.studio.update({self._field: steps})
+        form = self.tiles[index].form
         next(map(form.control, form.fields), self._adding.toggle).setFocus()
 
     def _move(self, index: int, by: int) -> None:
-        by_keyboard = self.cards[index].arrows[by].hasFocus()
+        by_keyboard = self.tiles[index].arrows[by].hasFocus()
         steps = self.steps
         steps.insert(index + by, steps.pop(index))
-        self.session.update({self._field: steps})
+        self.studio.update({self._field: steps})
         if by_keyboard:
-            arrows = self.cards[index + by].arrows
+            arrows = self.tiles[index + by].arrows
             arrows[by if arrows[by].isEnabled() else -by].setFocus()
 
     def _remove(self, index: int) -> None:
         steps = self.steps
         del steps[index]
-        self.session.update({self._field: steps})
+        self.studio.update({self._field: steps})
 
 
 class NormalizerPage(PipelinePage):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, studio: Studio) -> None:
         if_empty = "No normalizer: text stays exactly as it is. That suits most language models."
-        super().__init__(session, "normalizers", NORMALIZERS, "normalizer", if_empty)
-        self._collisions = session.task(Lane.PREVIEW, self)
+        super().__init__(studio, "normalizers", NORMALIZERS, "normalizer", if_empty)
+        self._collisions = studio.task(Lane.PREVIEW, self)
         self._collisions.finished.connect(lambda note: self.note.show_message(note, "warning"))
 
     def refresh(self) -> None:
         super().refresh()
-        recipe, lines = without_corpus(self.session.recipe), self.session.sample_lines
-        if steps_can_run(self.session):
+        recipe, lines = without_corpus(self.studio.recipe), self.studio.sample_lines
+        if steps_can_run(self.studio):
             self._collisions.start(lazy.analysis.collisions.collision_note, recipe, lines)
         else:
             self._collisions.drop()
@@ -136,6 +136,6 @@ class NormalizerPage(PipelinePage):
 
 
 class PreTokenizerPage(PipelinePage):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, studio: Studio) -> None:
         if_empty = "No pre-tokenizer: a token may span anything in a document, as suits DNA."
-        super().__init__(session, "pre_tokenizers", PRE_TOKENIZERS, "pre-tokenizer", if_empty)
+        super().__init__(studio, "pre_tokenizers", PRE_TOKENIZERS, "pre-tokenizer", if_empty)

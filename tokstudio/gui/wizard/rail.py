@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.theme import theme
 from tokstudio.gui.widgets import icons
 from tokstudio.gui.widgets.sidebar import Sidebar
@@ -29,11 +29,11 @@ _MARKS = {
 
 
 class Rail(Sidebar):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, studio: Studio) -> None:
         marks = {step.key: _Mark(number) for number, step in enumerate(STEPS, 1)}
         super().__init__({step.key: (step.title, "", marks[step.key]) for step in STEPS})
         self.marks = marks
-        self._session = session
+        self._studio = studio
         self._current = ""
         self._visited: set[str] = set()
 
@@ -48,27 +48,27 @@ class Rail(Sidebar):
         for step in STEPS:
             blocked = any(problem.blocks and step.owns(problem) for problem in problems)
             status = self._status(step, blocked)
-            summary = "Inherited" if status == "inherited" else step.summary(self._session)
+            summary = "Inherited" if status == "inherited" else step.summary(self._studio)
             self.marks[step.key].set_status(status, step.key == self._current)
             self.captions[step.key].setText(summary)
             told = summary if status in ("open", "done") else f"{summary} ({status})"
             describe(self.buttons[step.key], step.title, told)
 
     def _status(self, step: WizardStep, blocked: bool) -> Status:
-        session = self._session
+        studio = self._studio
         if step.key == "corpus":
-            if not session.recipe.corpus.sources:  # No fault until the user has gone past it.
+            if not studio.recipe.corpus.sources:  # No fault until the user has gone past it.
                 return "open" if self._current == step.key else "problem"
-            return "problem" if blocked or session.sample_error else "done"
+            return "problem" if blocked or studio.sample_error else "done"
         if blocked:
             return "problem"
-        if step.inherited and session.recipe.base:
+        if step.inherited and studio.recipe.base:
             return "inherited"
-        if step.key == "train" and session.result:
-            return "out of date" if session.out_of_date else "done"
+        if step.key == "train" and studio.result:
+            return "out of date" if studio.out_of_date else "done"
         if step.key in ("train", "preview", "export"):
             return "open"
-        return "done" if session.result or step.key in self._visited else "open"
+        return "done" if studio.result or step.key in self._visited else "open"
 
 
 class _Mark(QWidget):

@@ -14,16 +14,16 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from tokstudio.gui.page import Page, RecipeForm
-from tokstudio.gui.session import Session
+from tokstudio.gui.page import Page
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.theme import mono_font
 from tokstudio.gui.widgets.banner import ProblemList
+from tokstudio.gui.widgets.boxes import STRETCH, add, divider, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.cards import Card
-from tokstudio.gui.widgets.layout import STRETCH, add, divider, row
 from tokstudio.gui.widgets.tables import style_table
 from tokstudio.gui.widgets.text import describe
-from tokstudio.gui.wizard.inherited import Inheritable
+from tokstudio.gui.widgets.tiles import Tile
+from tokstudio.gui.wizard.forms import Inheritable, RecipeForm
 from tokstudio.gui.wizard.special_table import ID, TEXT, SpecialTokenModel, named
 from tokstudio.gui.wizard.whole_words import WholeWordsPanel
 from tokstudio.recipe.special_tokens import SpecialToken
@@ -32,9 +32,9 @@ _MOST_ROWS = 10
 
 
 class SpecialTokensPage(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.model = SpecialTokenModel(session, self)
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.model = SpecialTokenModel(studio, self)
         self.table = self._table()
         self.new = QLineEdit(placeholderText="[MASK] <|tool|>")
         self.new.setFont(mono_font())
@@ -43,22 +43,22 @@ class SpecialTokensPage(Page):
         self._up = Button("Move token up", partial(self._move, -1), kind="icon", icon="up")
         self._down = Button("Move token down", partial(self._move, 1), kind="icon", icon="down")
         self._remove = Button("Remove token", self._remove_selected, kind="icon", icon="trash")
-        card = Card(
+        tile = Tile(
             "Tokens and their roles",
             self.table,
             ProblemList("special_tokens"),
             row((self.new, 1), Button("Add tokens", self._add, icon="add")),
             divider(),
-            RecipeForm(session, "", ["spare_slots"]),
+            RecipeForm(studio, "", ["spare_slots"]),
             hint="A role tells transformers what a token is for. One token may have several.",
             actions=[self._up, self._down, self._remove],
         )
-        inheritable = Inheritable(session, "special tokens", card)
-        add(self.body, inheritable, WholeWordsPanel(session), STRETCH)
+        inheritable = Inheritable(studio, "special tokens", tile)
+        add(self.body, inheritable, WholeWordsPanel(studio), STRETCH)
 
     @property
     def tokens(self) -> list[SpecialToken]:
-        return list(self.session.recipe.special_tokens)
+        return list(self.studio.recipe.special_tokens)
 
     def refresh(self) -> None:
         self.model.refresh()
@@ -126,5 +126,5 @@ class SpecialTokensPage(Page):
             self._store(tokens, min(index, len(tokens) - 1))
 
     def _store(self, tokens: list[SpecialToken], selected: int) -> None:
-        self.session.update({"special_tokens": tokens})
+        self.studio.update({"special_tokens": tokens})
         self.table.setCurrentIndex(self.model.index(selected, TEXT))

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
 from tokstudio.display import printable
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.theme import mono_font, theme
 from tokstudio.gui.widgets.icons import icon
 from tokstudio.gui.widgets.text import tooltip
@@ -51,9 +51,9 @@ class _Row:
 class SpecialTokenModel(QAbstractTableModel):
     """The user's tokens, which can be edited, and then those that follow from the recipe."""
 
-    def __init__(self, session: Session, parent: QObject) -> None:
+    def __init__(self, studio: Studio, parent: QObject) -> None:
         super().__init__(parent)
-        self._session = session
+        self._studio = studio
         self._rows: list[_Row] = []
 
     def refresh(self) -> None:
@@ -74,12 +74,12 @@ class SpecialTokenModel(QAbstractTableModel):
             self.dataChanged.emit(self.index(0, 0), last)
 
     def _current_rows(self) -> list[_Row]:
-        recipe = self._session.recipe
-        with assuming(self._session.chat_trial):
+        recipe = self._studio.recipe
+        with assuming(self._studio.chat_trial):
             tokens, own = special_tokens(recipe), len(recipe.special_tokens)
         faults = {
             problem.field.split(".")[1]: problem.message
-            for problem in self._session.problems
+            for problem in self._studio.problems
             if problem.blocks and problem.field.startswith("special_tokens.")
         }
         first_spare = len(tokens) - recipe.spare_slots
@@ -122,7 +122,7 @@ class SpecialTokenModel(QAbstractTableModel):
         return _text_data(row, role) if column == TEXT else _role_data(row, column, role)
 
     def setData(self, index: Index, value: Any, role: int = Data.EditRole) -> bool:
-        tokens, row = list(self._session.recipe.special_tokens), index.row()
+        tokens, row = list(self._studio.recipe.special_tokens), index.row()
         if index.column() == TEXT:
             token = tokens[row]
             tokens[row] = token.replace(text=value) if token.roles else named(value, tokens)
@@ -131,7 +131,7 @@ class SpecialTokenModel(QAbstractTableModel):
             its_role = ROLES[index.column() - FIRST_ROLE]
             ticked = Qt.CheckState(value) == Qt.CheckState.Checked
             tokens = [_assign(t, its_role, ticked and i == row) for i, t in enumerate(tokens)]
-        self._session.update({"special_tokens": tokens})
+        self._studio.update({"special_tokens": tokens})
         return True
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from tokstudio.corpus.sources import source_name
 from tokstudio.display import counted
 from tokstudio.gui.page import Page
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.editors import hints
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.problems import Problem
@@ -19,10 +19,9 @@ from tokstudio.recipe.template import Template
 
 if TYPE_CHECKING:
     import tokstudio.gui.wizard.corpus_page
-    import tokstudio.gui.wizard.export_page
     import tokstudio.gui.wizard.model_page
     import tokstudio.gui.wizard.pipeline_page
-    import tokstudio.gui.wizard.preview_page
+    import tokstudio.gui.wizard.result_pages
     import tokstudio.gui.wizard.special_page
     import tokstudio.gui.wizard.template_page
     import tokstudio.gui.wizard.train_page  # noqa: F401
@@ -34,8 +33,8 @@ class WizardStep:
     title: str
     purpose: str
     #: Named through `lazy`, so that it is imported on the first visit.
-    page: Callable[[Session], Page]
-    summary: Callable[[Session], str]
+    page: Callable[[Studio], Page]
+    summary: Callable[[Studio], str]
     #: The recipe's fields that are set here.
     fields: tuple[str, ...] = ()
     #: Whether the live strip is under the page.
@@ -47,15 +46,15 @@ class WizardStep:
         return problem.field.partition(".")[0] in self.fields
 
 
-def _corpus(session: Session) -> str:
-    sources = session.recipe.corpus.sources
+def _corpus(studio: Studio) -> str:
+    sources = studio.recipe.corpus.sources
     if len(sources) > 1:
         return counted(len(sources), "source")
     return source_name(sources[0]) if sources else "No text yet"
 
 
-def _model(session: Session) -> str:
-    recipe = session.recipe
+def _model(studio: Studio) -> str:
+    recipe = studio.recipe
     if recipe.base:
         return f"{recipe.base.action.capitalize()} {PurePath(recipe.base.tokenizer).name}"
     return f"{recipe.model.type}, {recipe.model.vocab_size:,}"
@@ -65,30 +64,30 @@ def _names(steps: Sequence[Step]) -> str:
     return ", ".join(step.type for step in steps) or "None"
 
 
-def _special_tokens(session: Session) -> str:
-    recipe = session.recipe
+def _special_tokens(studio: Studio) -> str:
+    recipe = studio.recipe
     tokens = counted(len(recipe.special_tokens), "token") if recipe.special_tokens else "None"
     return f"{tokens}, {recipe.spare_slots:,} spare" if recipe.spare_slots else tokens
 
 
-def _template(session: Session) -> str:
-    template = session.recipe.template
+def _template(studio: Studio) -> str:
+    template = studio.recipe.template
     name: str = hints(Template.model_fields["kind"])["choices"][template.kind]
     return name if template.chat == "none" else f"{name}, with chat"
 
 
-def _train(session: Session) -> str:
-    if session.training.running:
+def _train(studio: Studio) -> str:
+    if studio.training.running:
         return "Training…"
-    if session.result is None:
+    if studio.result is None:
         return "Not trained yet"
     return (
-        "Out of date" if session.out_of_date else counted(session.result.record.vocab_size, "token")
+        "Out of date" if studio.out_of_date else counted(studio.result.record.vocab_size, "token")
     )
 
 
-def _once_trained(text: str) -> Callable[[Session], str]:
-    return lambda session: text if session.result else "After training"
+def _once_trained(text: str) -> Callable[[Studio], str]:
+    return lambda studio: text if studio.result else "After training"
 
 
 STEPS = (
@@ -114,7 +113,7 @@ STEPS = (
         "Normalizer",
         "Changes made to text before it is cut. Decoding cannot undo them.",
         lazy.gui.wizard.pipeline_page.NormalizerPage,
-        lambda session: _names(session.recipe.normalizers),
+        lambda studio: _names(studio.recipe.normalizers),
         ("normalizers",),
         strip=True,
         inherited=True,
@@ -124,7 +123,7 @@ STEPS = (
         "Pre-tokenizer",
         "Where text may be cut. A token never crosses a cut.",
         lazy.gui.wizard.pipeline_page.PreTokenizerPage,
-        lambda session: _names(session.recipe.pre_tokenizers),
+        lambda studio: _names(studio.recipe.pre_tokenizers),
         ("pre_tokenizers",),
         strip=True,
         inherited=True,
@@ -159,14 +158,14 @@ STEPS = (
         "preview",
         "Preview",
         "Try the tokenizer on any text, and see that it is sound.",
-        lazy.gui.wizard.preview_page.PreviewPage,
+        lazy.gui.wizard.result_pages.PreviewPage,
         _once_trained("Try it out"),
     ),
     WizardStep(
         "export",
         "Export",
         "Save a folder that AutoTokenizer loads, and share it if you like.",
-        lazy.gui.wizard.export_page.ExportPage,
+        lazy.gui.wizard.result_pages.ExportPage,
         _once_trained("Folder or Hub"),
         ("card",),
     ),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+from collections.abc import Sequence
 from itertools import pairwise
 
 from PySide6.QtCore import Qt
@@ -12,23 +13,25 @@ from tokstudio.analysis.preview import Change, changes
 from tokstudio.display import printable, visible
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.page import Page
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.theme import mono_font, theme
+from tokstudio.gui.widgets.boxes import MARGIN, TIGHT, panel, row
 from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.icons import IconView
-from tokstudio.gui.widgets.layout import MARGIN, TIGHT, panel, row
 from tokstudio.gui.widgets.text import ElidedLabel, Label, describe
 from tokstudio.gui.widgets.tokens.view import TokenView
-from tokstudio.gui.wizard.examples import example_lines, steps_can_run, without_corpus
 from tokstudio.jobs.lazy import lazy
+from tokstudio.recipe.corpus import Corpus
+from tokstudio.recipe.recipe import Recipe
 from tokstudio.workflows.rehearsal import Rehearsal
 
 _LINE_LENGTH = 64
 _MOST_TYPED = 400
+STAND_INS = ("Don't panic: 42 cafés cost €1,250.", "Is that  a lot? 価格は高いです。")
 
 
-class Changes(Label):
+class MarkedText(Label):
     """A text, with whatever differs from another marked by colour and by a line."""
 
     def __init__(self, name: str) -> None:
@@ -66,12 +69,12 @@ def _marked(change: Change) -> str:
 
 
 class LiveStrip(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
         self.text = QLineEdit(maxLength=_MOST_TYPED, placeholderText="Type a line to try")
         self.text.setFont(mono_font())
         describe(self.text, "Your text", "A line of your corpus. Type over it to try anything.")
-        self.normalized, self.decoded = Changes("Normalized"), Changes("Decoded")
+        self.normalized, self.decoded = MarkedText("Normalized"), MarkedText("Decoded")
         self.pieces = TokenView(max_lines=2, name="Pieces")
         self.verdict = ElidedLabel(role="caption")
         self._sign = IconView("info", size=14)
@@ -81,17 +84,17 @@ class LiveStrip(Page):
         self._index = 0
         self._shown: object = None
         self._lay_out()
-        self._rehearsal = session.task(Lane.PREVIEW, self)
+        self._rehearsal = studio.task(Lane.PREVIEW, self)
         self._rehearsal.finished.connect(self._show_rehearsal)
         self._rehearsal.failed.connect(self._show_failure)
-        self._losses = session.task(Lane.PREVIEW, self)
+        self._losses = studio.task(Lane.PREVIEW, self)
         self._losses.finished.connect(self._show_losses)
         self.text.textChanged.connect(self._rehearse)
 
     def refresh(self) -> None:
-        recipe = self.session.recipe
-        self._card.setVisible(recipe.base is None)
-        lines = example_lines(self.session.sample_lines, _LINE_LENGTH)
+        recipe = self.studio.recipe
+        self._tile.setVisible(recipe.base is None)
+        lines = example_lines(self.studio.sample_lines, _LINE_LENGTH)
         if lines != self._lines:
             self._lines, self._changed = lines, []
             self._show_line(0)
@@ -99,7 +102,7 @@ class LiveStrip(Page):
         if shown == self._shown:
             return
         self._shown = shown
-        if steps_can_run(self.session):
+        if steps_can_run(self.studio):
             self._rehearse()
             self._losses.start(lazy.workflows.rehearsal.changed_lines, *shown)
         else:
@@ -120,8 +123,8 @@ class LiveStrip(Page):
         form.addRow(self._pieces_name, self.pieces)
         form.addRow(Label("Decoded", "caption"), self.decoded)
         form.addRow(Label(), row(self._sign, (self.verdict, 1), self._show_one, spacing=6))
-        self._card = panel(form, "bar")
-        self.body.addWidget(self._card)
+        self._tile = panel(form, "bar")
+        self.body.addWidget(self._tile)
         form.setRowVisible(self.normalized, False)
         form.setRowVisible(self.decoded, False)
         self._say("info", "Trying your settings…")
@@ -138,8 +141,8 @@ class LiveStrip(Page):
         self.text.setCursorPosition(0)
 
     def _rehearse(self) -> None:
-        if steps_can_run(self.session):
-            recipe, text = without_corpus(self.session.recipe), self.text.text()
+        if steps_can_run(self.studio):
+            recipe, text = without_corpus(self.studio.recipe), self.text.text()
             self._rehearsal.start(lazy.workflows.rehearsal.rehearse, recipe, text)
 
     def _show_rehearsal(self, rehearsal: Rehearsal) -> None:
@@ -147,7 +150,7 @@ class LiveStrip(Page):
         self.normalized.compare(text, rehearsal.normalized)
         self.decoded.compare(text, rehearsal.decoded)
         self.pieces.set_spans(rehearsal.pieces)
-        self._rows.setRowVisible(self.normalized, bool(self.session.recipe.normalizers))
+        self._rows.setRowVisible(self.normalized, bool(self.studio.recipe.normalizers))
         self._rows.setRowVisible(self.decoded, rehearsal.decoded != rehearsal.normalized)
 
     def _show_failure(self, reason: TokstudioError | str) -> None:
@@ -157,12 +160,12 @@ class LiveStrip(Page):
 
     def _show_losses(self, changed: list[int]) -> None:
         self._changed = changed
-        lines = "lines of your corpus" if self.session.sample_lines else "example lines"
+        lines = "lines of your corpus" if self.studio.sample_lines else "example lines"
         total = len(self._lines)
         if changed:
             count = len(changed)
             self._say("warning", f"{count} of {total} {lines} will not decode to the exact text.")
-        elif self.session.recipe.model.type == "WordLevel":
+        elif self.studio.recipe.model.type == "WordLevel":
             self._say("info", "These steps lose nothing, but words off the list will be unknown.")
         else:
             self._say("success", f"These steps lose nothing in {total} {lines}.")
@@ -171,3 +174,31 @@ class LiveStrip(Page):
         self._sign.set_icon(tone, tone)
         self.verdict.setText(text)
         self._show_one.setVisible(tone == "warning")
+
+
+def example_lines(sample: Sequence[str], length: int) -> list[str]:
+    """Lines of at most `length` characters, plain sentences first."""
+    lines = [_shortened(line.rstrip("\r\n"), length) for line in sample]
+    lines = [line for line in lines if line.strip()]
+    lines.sort(key=lambda line: (sum(map(str.isalpha, line)) < length / 2, line[0].isspace()))
+    return list(dict.fromkeys(lines)) or list(STAND_INS)
+
+
+def _shortened(line: str, length: int) -> str:
+    if len(line) <= length:
+        return line
+    word_end = line.rfind(" ", length // 2, length)
+    return line[: word_end if word_end > 0 else length]
+
+
+def steps_can_run(studio: Studio) -> bool:
+    """Whether the pipeline may be tried. The library panics on some steps that the rules refuse."""
+    return studio.recipe.base is None and not any(
+        problem.blocks and problem.field.startswith(("normalizers.", "pre_tokenizers."))
+        for problem in studio.problems
+    )
+
+
+def without_corpus(recipe: Recipe) -> Recipe:
+    """The recipe to send with every keystroke, since pasted text can be large."""
+    return recipe.model_copy(update={"corpus": Corpus()})

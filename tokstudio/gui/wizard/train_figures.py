@@ -9,15 +9,15 @@ from tokstudio.analysis.tokens import Spelling
 from tokstudio.analysis.trace import Span
 from tokstudio.display import byte_size, duration
 from tokstudio.engine.messages import Live
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
-from tokstudio.gui.widgets.cards import Card, Stat
-from tokstudio.gui.widgets.layout import TIGHT, add, column, divider, panel, row
+from tokstudio.gui.widgets.boxes import TIGHT, add, column, divider, panel, row
 from tokstudio.gui.widgets.plots.plot import Plot
 from tokstudio.gui.widgets.plots.series import Series
 from tokstudio.gui.widgets.text import Label
+from tokstudio.gui.widgets.tiles import Stat, Tile
 from tokstudio.gui.widgets.tokens.view import TokenView
-from tokstudio.gui.wizard.examples import without_corpus
+from tokstudio.gui.wizard.strip import without_corpus
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.workflows.result import TrainResult
@@ -27,8 +27,8 @@ _ROOM = 84
 _UNKNOWN = "–"
 
 
-class TrainFigures(Card):
-    def __init__(self, session: Session) -> None:
+class TrainFigures(Tile):
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.size_stat, self.ratio = Stat("Tokens in the vocabulary"), Stat("Bytes per token")
         self.text_read, self.time = Stat("Text read"), Stat("Time taken")
@@ -37,9 +37,9 @@ class TrainFigures(Card):
         self._newest = panel(column(Label("Newest tokens", "strong"), self.newest, spacing=TIGHT))
         self._result: TrainResult | None = None
         self._spelling = Spelling()
-        self._spelling_task = session.task(Lane.FILES, self)
+        self._spelling_task = studio.task(Lane.FILES, self)
         self._spelling_task.finished.connect(self._set_spelling)
-        self._newest_task = session.task(Lane.PREVIEW, self)
+        self._newest_task = studio.task(Lane.PREVIEW, self)
         self._newest_task.finished.connect(self._show_newest)
         stats = row(self.size_stat, self.ratio, self.text_read, self.time)
         add(self.body, stats, divider(), self._newest, (self.plot, 1))

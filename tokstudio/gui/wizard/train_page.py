@@ -11,15 +11,15 @@ from tokstudio.corpus.errors import CorpusError, FieldError
 from tokstudio.engine.messages import Live
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.page import Page
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.banner import Action, Banner
+from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, clear, column, panel, row
 from tokstudio.gui.widgets.buttons import Button, Disclosure
-from tokstudio.gui.widgets.cards import Card
 from tokstudio.gui.widgets.icons import IconView
-from tokstudio.gui.widgets.layout import SECTION, STRETCH, add, clear, column, panel, row
 from tokstudio.gui.widgets.options_form import Field
 from tokstudio.gui.widgets.progress_panel import ProgressPanel
 from tokstudio.gui.widgets.text import Label
+from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.wizard.base_result import BeforeAndAfter
 from tokstudio.gui.wizard.steps import STEPS
 from tokstudio.gui.wizard.train_figures import TrainFigures
@@ -39,19 +39,19 @@ def _problems_of(error: TokstudioError | None) -> Sequence[Problem]:
 
 
 class TrainPage(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        task = session.training
-        self.train = Button("Train", session.train, icon="play")
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        task = studio.training
+        self.train = Button("Train", studio.train, icon="play")
         self.keep = Button("Stop here and keep it", self._keep, icon="stop")
         self.progress = ProgressPanel(task, [self.keep])
-        self.figures = TrainFigures(session)
+        self.figures = TrainFigures(studio)
         self.headline, self.detail = Label(role="heading"), Label(role="muted", wrap=True)
         self._sign = IconView("play", size=28)
         words = column(self.headline, self.detail, spacing=2)
         status = row(self._sign, (words, 1), self.train, spacing=14, margins=SECTION)
-        self._status = panel(status, "card")
-        self._comparison = BeforeAndAfter(session)
+        self._status = panel(status, "tile")
+        self._comparison = BeforeAndAfter(studio)
         self._banners = column()
         self._messages = panel(self._banners)
         self._shown_messages: object = None
@@ -64,14 +64,14 @@ class TrainPage(Page):
         task.updated.connect(self._updated)
         task.failed.connect(self._ended)
         task.cancelled.connect(partial(self._ended, None))
-        session.recipe_changed.connect(self._forget_ending)
+        studio.recipe_changed.connect(self._forget_ending)
 
     def refresh(self) -> None:
-        session = self.session
-        running = session.training.running
-        blocking = [problem for problem in session.problems if problem.blocks]
+        studio = self.studio
+        running = studio.training.running
+        blocking = [problem for problem in studio.problems if problem.blocks]
         self._status.setVisible(not running)
-        adapted = bool(session.result and session.result.record.recipe.base)
+        adapted = bool(studio.result and studio.result.record.recipe.base)
         self._comparison.setVisible(adapted and not running)
         self._show_messages([] if running else blocking)
         if not running:
@@ -80,40 +80,40 @@ class TrainPage(Page):
         self.body.setStretchFactor(self.figures, 0 if self.figures.plot.isHidden() else 100)
 
     def _show_at_rest(self, blocking: Sequence[Problem]) -> None:
-        session = self.session
+        studio = self.studio
         self._show_status(blocking)
         self.train.setEnabled(not blocking)
-        self.train.set_text("Train again" if session.result else "Train")
-        if session.result:
-            self.figures.show_result(session.result)
+        self.train.set_text("Train again" if studio.result else "Train")
+        if studio.result:
+            self.figures.show_result(studio.result)
         else:
             self.figures.show_live(Live(0))
 
     def _show_status(self, blocking: Sequence[Problem]) -> None:
-        session = self.session
-        kept = " Your earlier result is kept." if session.result else ""
+        studio = self.studio
+        kept = " Your earlier result is kept." if studio.result else ""
         if blocking:
             status = "danger", "Not ready to train", "Put right what is listed below."
         elif self._error:
             status = "danger", "Training failed", f"Your settings are as you left them.{kept}"
         elif self._cancelled:
             status = "info", "Training was cancelled", f"Your settings are as you left them.{kept}"
-        elif session.out_of_date:
+        elif studio.out_of_date:
             detail = "Settings have changed since this result. Train again to use them."
             status = "warning", "Out of date", detail
-        elif session.result:
+        elif studio.result:
             status = "success", "Your tokenizer is ready", "Try it on the next page, or export it."
         else:
-            corpus, model = (step.summary(session) for step in STEPS[:2])
+            corpus, model = (step.summary(studio) for step in STEPS[:2])
             status = "info", "Ready to train", f"{model}  ·  {corpus}"
         self._sign.set_icon(status[0], status[0])
         self.headline.setText(status[1])
         self.detail.setText(status[2])
 
     def _show_messages(self, blocking: Sequence[Problem]) -> None:
-        session, error = self.session, self._error
-        at_rest = not (session.training.running or blocking or error)
-        notes = session.result.record.notes if session.result and at_rest else ()
+        studio, error = self.studio, self._error
+        at_rest = not (studio.training.running or blocking or error)
+        notes = studio.result.record.notes if studio.result and at_rest else ()
         if (blocking, error, notes) == self._shown_messages:
             return
         self._shown_messages = (blocking, error, notes)
@@ -124,24 +124,24 @@ class TrainPage(Page):
         self._messages.setVisible(bool(banners))
 
     def _problem_banner(self, problem: Problem) -> Banner:
-        session = self.session
+        studio = self.studio
         actions: list[Action] = []
         if problem.fix:
-            actions.append((problem.fix.label, partial(session.apply, problem.fix)))
+            actions.append((problem.fix.label, partial(studio.apply, problem.fix)))
         for step in STEPS:
             if step.owns(problem):
-                go = partial(session.step_requested.emit, step.key)
+                go = partial(studio.step_requested.emit, step.key)
                 actions.append((f"Go to {step.title}", go))
         return Banner(problem.message, "danger", *actions)
 
-    def _advanced(self) -> Card:
-        settings = self.session.settings
+    def _advanced(self) -> Tile:
+        settings = self.studio.settings
         cluster = QLineEdit(settings.get("cluster", ""), placeholderText="tcp://scheduler:8786")
         cluster.textChanged.connect(partial(settings.set, "cluster"))
         cache = QCheckBox("Keep the counts for next time")
         cache.setChecked(settings.get("cache_counts", True))
         cache.toggled.connect(partial(settings.set, "cache_counts"))
-        return Card(
+        return Tile(
             "",
             Field(cache.text(), "Another size or model then needs no second reading.", cache),
             Field(
@@ -156,7 +156,7 @@ class TrainPage(Page):
         self._forget_ending()
         self.keep.hide()  # There is nothing to keep until tokens are being learned.
         self.keep.setEnabled(True)
-        self.figures.begin(self.session.recipe)
+        self.figures.begin(self.studio.recipe)
         self.refresh()
 
     def _updated(self, update: Update) -> None:
@@ -166,13 +166,13 @@ class TrainPage(Page):
 
     def _keep(self) -> None:
         self.keep.setEnabled(False)
-        self.session.training.keep()
+        self.studio.training.keep()
 
     def _ended(self, error: TokstudioError | None) -> None:
         self._error, self._cancelled = error, error is None
         self.refresh()
         if error and not self.isVisible():
-            self.session.noticed.emit("Training failed. The Train page says why.", "danger")
+            self.studio.noticed.emit("Training failed. The Train page says why.", "danger")
 
     def _forget_ending(self) -> None:
         self._error, self._cancelled = None, False

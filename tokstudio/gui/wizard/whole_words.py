@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING
 
 from tokstudio.display import counted
 from tokstudio.errors import TokstudioError
-from tokstudio.gui.page import Page, RecipeForm
-from tokstudio.gui.session import Session
+from tokstudio.gui.page import Page
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import Action, Banner
+from tokstudio.gui.widgets.boxes import SECTION, add, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.cards import Card
-from tokstudio.gui.widgets.cell_table import CellTable
-from tokstudio.gui.widgets.layout import SECTION, add, row
 from tokstudio.gui.widgets.progress_panel import ProgressPanel
+from tokstudio.gui.widgets.tables import CellTable
 from tokstudio.gui.widgets.text import Label
+from tokstudio.gui.widgets.tiles import Tile
+from tokstudio.gui.wizard.forms import RecipeForm
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.problems import RecipeError
 
@@ -35,10 +36,10 @@ _INVITATION = "One a line. A trial training shows which other words of your text
 
 
 class WholeWordsPanel(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._tried = session.recipe
-        self._task = session.task(Lane.ENGINE, self)
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._tried = studio.recipe
+        self._task = studio.task(Lane.ENGINE, self)
         self._task.finished.connect(self._show_effects)
         self._task.failed.connect(self._show_failure)
         self._task.running_changed.connect(self.refresh)
@@ -47,18 +48,18 @@ class WholeWordsPanel(Page):
         self.failure = Banner()
         self.table = CellTable("Effects of whole words", _COLUMNS, wide=range(4), numeric=[3])
         self.table.hide()
-        card = Card(
+        tile = Tile(
             "",
-            RecipeForm(session, "", ["whole_words"]),
+            RecipeForm(studio, "", ["whole_words"]),
             row((self.summary, 1), self.button, spacing=SECTION),
             ProgressPanel(self._task),
             self.failure,
             self.table,
         )
-        add(self.body, card)
+        add(self.body, tile)
 
     def refresh(self) -> None:
-        recipe = self.session.recipe
+        recipe = self.studio.recipe
         if recipe != self._tried:
             self._tried = recipe
             self._task.drop()
@@ -72,7 +73,7 @@ class WholeWordsPanel(Page):
 
     def _try(self) -> None:
         self._clear()
-        cache = self.session.settings.get("cache_counts", True)
+        cache = self.studio.settings.get("cache_counts", True)
         self._task.start(lazy.workflows.word_preview.preview_words, self._tried, cache=cache)
 
     def _show_effects(self, found: tuple[list[WordEffect], int]) -> None:
@@ -93,7 +94,7 @@ class WholeWordsPanel(Page):
             self.failure.show_error(error)
             return
         fixes = dict.fromkeys(problem.fix for problem in error.problems if problem.fix)
-        actions: list[Action] = [(fix.label, partial(self.session.apply, fix)) for fix in fixes]
+        actions: list[Action] = [(fix.label, partial(self.studio.apply, fix)) for fix in fixes]
         messages = "\n".join(problem.message for problem in error.problems[:_MOST_ROWS])
         self.failure.show_message(messages, "danger", *actions)
 

@@ -14,15 +14,15 @@ from tokstudio.corpus.survey.facts import SourceFacts
 from tokstudio.display import counted, printable
 from tokstudio.gui.theme import mono_font
 from tokstudio.gui.widgets.banner import Action, Banner
+from tokstudio.gui.widgets.boxes import GAP, SECTION, STRETCH, add, clear, column, panel, row
 from tokstudio.gui.widgets.buttons import Disclosure
-from tokstudio.gui.widgets.cards import Choice, ChoiceCards
 from tokstudio.gui.widgets.editors import ComboBox, SpinBox
-from tokstudio.gui.widgets.layout import GAP, SECTION, STRETCH, add, clear, column, panel, row
 from tokstudio.gui.widgets.options_form import CONTROL_WIDTH
 from tokstudio.gui.widgets.text import Label, describe
+from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles
 from tokstudio.recipe.corpus import MAX_WEIGHT, Source
 
-_MOST_CANDIDATE_CARDS = 9
+_MOST_CANDIDATE_TILES = 9
 _LINES_SHOWN = 7
 
 
@@ -92,12 +92,12 @@ class SourceDetails(QWidget):
         self._reading.show()
         if isinstance(error, FieldError) and error.candidates:
             self.banner.show_message(f"{error.cause} Which one should be used?", "warning")
-            if len(error.candidates) <= _MOST_CANDIDATE_CARDS:
-                cards = ChoiceCards(
-                    Choice(item.name, item.name, _example(item)) for item in error.candidates
+            if len(error.candidates) <= _MOST_CANDIDATE_TILES:
+                tiles = ChoiceTiles(
+                    Alternative(item.name, item.name, _example(item)) for item in error.candidates
                 )
-                cards.chosen.connect(partial(self.edited.emit, "text_field"))
-                add(self._candidates, cards)
+                tiles.chosen.connect(partial(self.edited.emit, "text_field"))
+                add(self._candidates, tiles)
                 self._reading.hide()
         elif isinstance(error, RecordError):
             self.banner.show_message(error.cause, "danger", *self._record_remedies(error))

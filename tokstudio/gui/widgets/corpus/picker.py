@@ -8,19 +8,22 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tokstudio.corpus.errors import CorpusError, FieldError
+from tokstudio.corpus.sources import source_name
 from tokstudio.corpus.survey.facts import SourceFacts, Survey
 from tokstudio.errors import TokstudioError
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
+from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
+from tokstudio.gui.widgets.boxes import SECTION, STRETCH, column, panel, restyle, row, scrolled
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.cards import Card
 from tokstudio.gui.widgets.corpus.adding import DropZone, SourceChooser
 from tokstudio.gui.widgets.corpus.details import SourceDetails
-from tokstudio.gui.widgets.corpus.table import SourceTable
-from tokstudio.gui.widgets.layout import SECTION, STRETCH, column, panel, restyle, row
+from tokstudio.gui.widgets.corpus.sources import SourceTable
 from tokstudio.gui.widgets.options_form import OptionsForm
 from tokstudio.gui.widgets.progress_panel import ProgressPanel
+from tokstudio.gui.widgets.text import ElidedLabel
+from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.jobs.lazy import lazy
 from tokstudio.progress import Update
 from tokstudio.recipe.corpus import Corpus, Source
@@ -34,7 +37,7 @@ class CorpusPicker(QWidget):
     #: `survey` has arrived, or has become None because it is out of date.
     surveyed = Signal()
 
-    def __init__(self, session: Session, *, statistics: bool = False) -> None:
+    def __init__(self, studio: Studio, *, statistics: bool = False) -> None:
         super().__init__()
         self.survey: Survey | None = None
         self.chooser = SourceChooser(self)
@@ -45,15 +48,15 @@ class CorpusPicker(QWidget):
         self._statistics = statistics
         #: What the last survey found, by source, so that rows do not blank while the next runs.
         self._known: dict[tuple[str, str], SourceFacts] = {}
-        self._task = session.task(Lane.FILES, self)
+        self._task = studio.task(Lane.FILES, self)
         self._trouble = Banner()
         self._download = panel(column(ProgressPanel(self._task)))
         self._zone = DropZone(self.chooser, roomy=statistics)
         remove = Button("Remove source", self._remove, kind="icon", icon="trash")
         tools = row(*self.chooser.buttons(), STRETCH, remove)
-        self._card = Card("", tools, self.table, self._trouble, self.details)
-        self._options = Card("", self.form)
-        self._body = column(self._zone, self._download, self._card, self._options, spacing=SECTION)
+        self._tile = Tile("", tools, self.table, self._trouble, self.details)
+        self._options = Tile("", self.form)
+        self._body = column(self._zone, self._download, self._tile, self._options, spacing=SECTION)
         self.setLayout(column(self._body, STRETCH, spacing=0))
         self._download.hide()
         self._connect()
@@ -170,12 +173,12 @@ class CorpusPicker(QWidget):
             self._download.show()
 
     def _highlight(self, active: bool) -> None:
-        restyle(self._card, role="drop" if active else "card", active=active)
+        restyle(self._tile, role="drop" if active else "tile", active=active)
 
     def _show(self) -> None:
         sources = self._corpus.sources
         self._zone.setVisible(not sources)
-        self._card.setVisible(bool(sources))
+        self._tile.setVisible(bool(sources))
         self._options.setVisible(bool(sources))
         self.form.set_options(self._corpus)
         self.table.show_sources(sources, [self._known.get(_identity(each)) for each in sources])
@@ -198,3 +201,50 @@ def _as_surveyed(corpus: Corpus) -> Corpus:
     """The corpus without the settings that make no difference to a survey."""
     sources = [source.replace(weight=1) for source in corpus.sources]
     return corpus.replace(sources=sources, sample_bytes=0, held_out=0, seed=0)
+
+
+def corpus_name(corpus: Corpus) -> str:
+    return ", ".join(map(source_name, corpus.sources)) or "No text yet"
+
+
+class CorpusLine(QWidget):
+    changed = Signal()
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self.corpus = Corpus()
+        #: Whether the user chose the text, so that no suggestion replaces it.
+        self.chosen = False
+        self._studio = studio
+        self._name = ElidedLabel(corpus_name(self.corpus), "strong")
+        self.setLayout(row((self._name, 1), Button("Choose text…", self._ask, kind="quiet")))
+
+    def suggest(self, corpus: Corpus) -> None:
+        if not self.chosen:
+            self._set(corpus)
+
+    def choose(self, corpus: Corpus) -> None:
+        self.chosen = True
+        self._set(corpus)
+
+    def _set(self, corpus: Corpus) -> None:
+        if corpus != self.corpus:
+            self.corpus = corpus
+            self._name.setText(corpus_name(corpus))
+            self.changed.emit()
+
+    def _ask(self) -> None:
+        picker = CorpusPicker(self._studio)
+        picker.set_corpus(self.corpus)
+        message = "For a fair figure, add files that were not trained on."
+        dialog = dialogs.Dialog(
+            self,
+            "Text to measure on",
+            message,
+            (scrolled(picker), 1),
+            accept="Use",
+            reject="Cancel",
+        )
+        dialog.resize(760, 600)
+        dialog.accepted.connect(lambda: self.choose(picker.corpus))
+        dialog.show_once()

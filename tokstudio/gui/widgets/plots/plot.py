@@ -16,8 +16,8 @@ from tokstudio.files import atomic_path, write_text
 from tokstudio.gui.preload import PLOTTING, when_loaded
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
+from tokstudio.gui.widgets.boxes import TIGHT, column, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.layout import TIGHT, column, row
 from tokstudio.gui.widgets.plots.series import Figure, Series
 from tokstudio.gui.widgets.text import ElidedLabel, Label
 

@@ -8,30 +8,29 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
+from tokstudio.gui.widgets.boxes import TIGHT, column, row
 from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.editors import ComboBox
-from tokstudio.gui.widgets.layout import TIGHT, column, row
-from tokstudio.gui.widgets.tokenizer.library import Library, result_pick
-from tokstudio.gui.widgets.tokenizer.task import Pick
+from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, TokenizerList, result_entry
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.bundle import Bundle
 
 
 class OpenButton(Button):
-    """Adds a tokenizer to the library. Its owner places `status`, which tells how that goes."""
+    """Adds a tokenizer to the list. Its owner places `status`, which tells how that goes."""
 
     opened = Signal(object)
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__("Open…", self.ask, icon="folder")
         self.status = Banner()
-        self._library = Library.of(session)
+        self._tokenizers = TokenizerList.of(studio)
         self._location = ""
-        self._task = session.task(Lane.FILES, self)
+        self._task = studio.task(Lane.FILES, self)
         self._task.finished.connect(self._add)
         self._task.failed.connect(self.status.show_error)
         self._task.cancelled.connect(self.status.clear)
@@ -63,48 +62,48 @@ class OpenButton(Button):
 
     def _add(self, bundle: Bundle) -> None:
         self.status.clear()
-        self.opened.emit(self._library.add(self._location, bundle))
+        self.opened.emit(self._tokenizers.add(self._location, bundle))
 
 
 class TokenizerChooser(QWidget):
     """Until the user chooses, it follows the first on offer: Build's result, if there is one."""
 
-    #: `pick` is another tokenizer, or None. Hand `pick.source` to a job.
+    #: `entry` is another tokenizer, or None. Hand `entry.source` to a job.
     changed = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self.pick: Pick | None = None
+        self.entry: TokenizerEntry | None = None
         self.combo = ComboBox()
         self.combo.setAccessibleName("Tokenizer")
         self.combo.setPlaceholderText("Train or open a tokenizer")
-        self.open_button = OpenButton(session)
-        self._session = session
-        self._library = Library.of(session)
-        self._picks: list[Pick] = []
-        self._wanted: Pick | None = None
+        self.open_button = OpenButton(studio)
+        self._studio = studio
+        self._tokenizers = TokenizerList.of(studio)
+        self._entries: list[TokenizerEntry] = []
+        self._wanted: TokenizerEntry | None = None
         chooser = row((self.combo, 1), self.open_button)
         self.setLayout(column(chooser, self.open_button.status, spacing=TIGHT))
-        self.combo.activated.connect(lambda index: self.select(self._picks[index]))
+        self.combo.activated.connect(lambda index: self.select(self._entries[index]))
         self.open_button.opened.connect(self.select)
-        self._library.changed.connect(self._fill)
-        session.result_changed.connect(self._fill)
+        self._tokenizers.changed.connect(self._fill)
+        studio.result_changed.connect(self._fill)
         self._fill()
 
-    def select(self, pick: Pick) -> None:
-        self._wanted = pick
+    def select(self, entry: TokenizerEntry) -> None:
+        self._wanted = entry
         self._fill()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._library.refresh()
+        self._tokenizers.refresh()
 
     def _fill(self) -> None:
-        result = self._session.result
-        self._picks = [*([result_pick(result)] if result else []), *self._library.picks()]
-        index = self._picks.index(self._wanted) if self._wanted in self._picks else 0
+        result = self._studio.result
+        self._entries = [*([result_entry(result)] if result else []), *self._tokenizers.entries()]
+        index = self._entries.index(self._wanted) if self._wanted in self._entries else 0
         self.combo.clear()
-        self.combo.addItems([pick.name for pick in self._picks])
+        self.combo.addItems([entry.name for entry in self._entries])
         self.combo.setCurrentIndex(index)
-        before, self.pick = self.pick, self._picks[index] if self._picks else None
-        if self.pick != before:
+        before, self.entry = self.entry, self._entries[index] if self._entries else None
+        if self.entry != before:
             self.changed.emit()

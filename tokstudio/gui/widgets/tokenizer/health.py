@@ -12,20 +12,11 @@ from tokstudio.analysis.finding import Finding, Status
 from tokstudio.display import counted, printable
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.tasks import Jobs, Lane, Task
-from tokstudio.gui.widgets.cards import Card
-from tokstudio.gui.widgets.layout import (
-    STRETCH,
-    add,
-    clear,
-    column,
-    divider,
-    panel,
-    row,
-    scrolled,
-)
+from tokstudio.gui.widgets.boxes import STRETCH, add, clear, column, divider, panel, row, scrolled
 from tokstudio.gui.widgets.states import StateView
 from tokstudio.gui.widgets.text import Badge, Label, Tone
-from tokstudio.gui.widgets.tokenizer.task import Pick
+from tokstudio.gui.widgets.tiles import Tile
+from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry
 from tokstudio.jobs.lazy import lazy
 from tokstudio.workflows.shelf import SavedRun
 
@@ -44,28 +35,28 @@ class HealthPanel(QWidget):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self.findings: list[Finding] = []
-        self._pick: Pick | None = None
-        self._card = Card()
-        self.view = StateView(scrolled(panel(column(self._card, STRETCH))))
+        self._entry: TokenizerEntry | None = None
+        self._tile = Tile()
+        self.view = StateView(scrolled(panel(column(self._tile, STRETCH))))
         self.task = Task(jobs, Lane.FILES, self)
         self.setLayout(column(self.view))
         self.task.finished.connect(self._show)
         self.task.failed.connect(self._fail)
 
-    def check(self, pick: Pick) -> None:
-        self._pick, self.findings = pick, []
+    def check(self, entry: TokenizerEntry) -> None:
+        self._entry, self.findings = entry, []
         self.summarized.emit("")
         self.view.show_busy("Checking the tokenizer")
-        if isinstance(pick.source, SavedRun):
-            self.task.start(lazy.workflows.runs.check_run, pick.source)
+        if isinstance(entry.source, SavedRun):
+            self.task.start(lazy.workflows.runs.check_run, entry.source)
         else:
-            self.task.start(lazy.workflows.check.check, pick.source)
+            self.task.start(lazy.workflows.check.check, entry.source)
 
     def _show(self, findings: list[Finding]) -> None:
         self.findings = sorted(findings, key=lambda each: list(_LOOKS).index(each.status))
-        clear(self._card.body)
+        clear(self._tile.body)
         for index, finding in enumerate(self.findings):
-            add(self._card.body, *[divider() for _ in range(index > 0)], _finding_row(finding))
+            add(self._tile.body, *[divider() for _ in range(index > 0)], _finding_row(finding))
         self.view.show_content()
         found = Counter(finding.status for finding in findings)
         named: dict[Status, str] = {"fail": "failure", "warn": "warning"}
@@ -73,7 +64,7 @@ class HealthPanel(QWidget):
         self.summarized.emit(", ".join(parts) or "all pass")
 
     def _fail(self, error: TokstudioError) -> None:
-        retry = [("Try again", partial(self.check, self._pick))] if self._pick else []
+        retry = [("Try again", partial(self.check, self._entry))] if self._entry else []
         self.view.show_failed("The check did not finish", error, *retry)
 
 

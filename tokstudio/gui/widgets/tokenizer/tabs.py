@@ -6,15 +6,14 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtWidgets import QTabWidget, QVBoxLayout
 
-from tokstudio.gui.session import Session
-from tokstudio.gui.widgets.layout import column, panel, scrolled
-from tokstudio.gui.widgets.tokenizer.decode import DecodePanel
-from tokstudio.gui.widgets.tokenizer.encode import EncodePanel
+from tokstudio.gui.studio import Studio
+from tokstudio.gui.widgets.boxes import column, panel, scrolled
+from tokstudio.gui.widgets.tokenizer.coding import DecodePanel, EncodePanel
+from tokstudio.gui.widgets.tokenizer.entries import EntryPanel, TokenizerEntry
 from tokstudio.gui.widgets.tokenizer.health import HealthPanel
-from tokstudio.gui.widgets.tokenizer.task import Pick, PickPanel
 from tokstudio.gui.widgets.tokenizer.vocabulary import VocabularyPanel
 
-Makers = Mapping[str, Callable[[Session], PickPanel]]
+Makers = Mapping[str, Callable[[Studio], EntryPanel]]
 
 _SHARED: Makers = {"Encode": EncodePanel, "Decode": DecodePanel, "Vocabulary": VocabularyPanel}
 
@@ -29,12 +28,12 @@ def add_tab(tabs: QTabWidget, title: str) -> QVBoxLayout:
 class TokenizerTabs(QTabWidget):
     """A panel is made when its tab is first shown."""
 
-    def __init__(self, session: Session, first: Makers | None = None) -> None:
+    def __init__(self, studio: Studio, first: Makers | None = None) -> None:
         super().__init__()
-        self.pick: Pick | None = None
-        self.panels: dict[str, PickPanel] = {}
-        self.health = HealthPanel(session.jobs)
-        self._session = session
+        self.entry: TokenizerEntry | None = None
+        self.panels: dict[str, EntryPanel] = {}
+        self.health = HealthPanel(studio.jobs)
+        self._studio = studio
         self._makers = {**(first or {}), **_SHARED}
         self._places = {title: add_tab(self, title) for title in self._makers}
         add_tab(self, "Health").addWidget(self.health)
@@ -42,23 +41,23 @@ class TokenizerTabs(QTabWidget):
         self.health.summarized.connect(self._title_health)
         self.currentChanged.connect(self._fill_tab)
 
-    def set_pick(self, pick: Pick) -> None:
-        if pick != self.pick:
-            self.pick = pick
+    def set_entry(self, entry: TokenizerEntry) -> None:
+        if entry != self.entry:
+            self.entry = entry
             self._fill_tab()
-            self.health.check(pick)  # At once: its tab's title is the warning that people see.
+            self.health.check(entry)  # At once: its tab's title is the warning that people see.
 
-    def show_panel(self, title: str) -> PickPanel:
+    def show_panel(self, title: str) -> EntryPanel:
         self.setCurrentIndex(list(self._makers).index(title))
         return self.panels[title]
 
     def _fill_tab(self) -> None:
         title = self.tabText(self.currentIndex())
-        if self.pick and title in self._makers:
+        if self.entry and title in self._makers:
             if title not in self.panels:
-                self.panels[title] = self._makers[title](self._session)
+                self.panels[title] = self._makers[title](self._studio)
                 self._places[title].addWidget(self.panels[title])
-            self.panels[title].set_pick(self.pick)
+            self.panels[title].set_entry(self.entry)
 
     def _title_health(self, summary: str) -> None:
         self.setTabText(self.count() - 1, f"Health: {summary}" if summary else "Health")

@@ -10,16 +10,16 @@ from PySide6.QtWidgets import QWidget
 from tokstudio.analysis.figures import TEXT_NAMES
 from tokstudio.analysis.trace import Span
 from tokstudio.analysis.vocabulary import Usage
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import Banner
+from tokstudio.gui.widgets.boxes import TIGHT, add, clear, column, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.cards import Card
-from tokstudio.gui.widgets.corpus.line import CorpusLine
-from tokstudio.gui.widgets.layout import TIGHT, add, clear, column, row
+from tokstudio.gui.widgets.corpus.picker import CorpusLine
 from tokstudio.gui.widgets.progress_panel import ProgressPanel
 from tokstudio.gui.widgets.text import Badge, Label
-from tokstudio.gui.widgets.tokenizer.task import Pick, TokenizerTask
+from tokstudio.gui.widgets.tiles import Tile
+from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, TokenizerTask
 from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.jobs.lazy import lazy
 
@@ -28,20 +28,20 @@ class UsagePanel(QWidget):
     #: `usage` has arrived, or no longer holds.
     changed = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.usage: Usage | None = None
-        self.corpus = CorpusLine(session)
+        self.corpus = CorpusLine(studio)
         self.count = Button("Count", self._count)
         self.text = Badge()
         self.error = Banner()
-        self._session = session
-        self._pick: Pick | None = None
+        self._studio = studio
+        self._entry: TokenizerEntry | None = None
         self._token_id = 0
         self._lines = column(spacing=0)
-        self.examples = Card("", self._lines)
-        self._counting = session.task(Lane.ENGINE, self)
-        self._finding = TokenizerTask(session.jobs, self, Lane.ENGINE)
+        self.examples = Tile("", self._lines)
+        self._counting = studio.task(Lane.ENGINE, self)
+        self._finding = TokenizerTask(studio.jobs, self, Lane.ENGINE)
         line = row(Label("Frequencies in", "muted"), (self.corpus, 1), self.text, self.count)
         progress = ProgressPanel(self._counting)
         self.setLayout(column(line, progress, self.error, self.examples, spacing=TIGHT))
@@ -52,15 +52,15 @@ class UsagePanel(QWidget):
             task.failed.connect(self.error.show_error)
         self._forget()
 
-    def set_pick(self, pick: Pick) -> None:
-        self._pick = pick
-        self.corpus.suggest(pick.corpus or self._session.recipe.corpus)
+    def set_entry(self, entry: TokenizerEntry) -> None:
+        self._entry = entry
+        self.corpus.suggest(entry.corpus or self._studio.recipe.corpus)
         self._forget()
 
     def find_examples(self, token_id: int | None) -> None:
         self._finding.drop()
         self.examples.setVisible(self.usage is not None and token_id is not None)
-        if self.usage is None or token_id is None or self._pick is None:
+        if self.usage is None or token_id is None or self._entry is None:
             return
         self._token_id = token_id
         if not self.usage.frequencies[token_id]:
@@ -68,16 +68,16 @@ class UsagePanel(QWidget):
             return
         self._say("Looking for lines with this token…")
         job = lazy.workflows.usage.examples
-        self._finding.ask(job, self._pick, self.corpus.corpus, self._part(), token_id)
+        self._finding.ask(job, self._entry, self.corpus.corpus, self._part(), token_id)
 
     def _part(self) -> Literal["train", "held_out"]:
         return "held_out" if self.corpus.chosen and self.corpus.corpus.held_out else "train"
 
     def _count(self) -> None:
-        if self._pick:
+        if self._entry:
             self.error.clear()
             job = lazy.workflows.usage.usage
-            self._counting.start(job, self._pick.subject, self.corpus.corpus, self._part())
+            self._counting.start(job, self._entry.subject, self.corpus.corpus, self._part())
 
     def _forget(self) -> None:
         self._counting.drop()

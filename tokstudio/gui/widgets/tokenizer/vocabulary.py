@@ -9,21 +9,21 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from tokstudio.analysis.vocabulary import Column, Query, Table
 from tokstudio.display import counted
-from tokstudio.gui.session import Session
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
+from tokstudio.gui.widgets.boxes import MARGIN, STRETCH, column, panel, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.cards import Card, Stat
-from tokstudio.gui.widgets.cell_table import CellTable
 from tokstudio.gui.widgets.editors import ComboBox
-from tokstudio.gui.widgets.layout import MARGIN, STRETCH, column, panel, row
 from tokstudio.gui.widgets.plots.plot import Plot
 from tokstudio.gui.widgets.plots.series import Series
 from tokstudio.gui.widgets.snippet import Snippet
 from tokstudio.gui.widgets.states import StateView
+from tokstudio.gui.widgets.tables import CellTable
 from tokstudio.gui.widgets.text import Label, describe
-from tokstudio.gui.widgets.tokenizer.task import Pick, PickPanel, TokenizerTask
+from tokstudio.gui.widgets.tiles import Stat, Tile
+from tokstudio.gui.widgets.tokenizer.entries import EntryPanel, TokenizerEntry, TokenizerTask
 from tokstudio.gui.widgets.tokenizer.usage import UsagePanel
 from tokstudio.jobs.lazy import lazy
 
@@ -45,8 +45,8 @@ _MODES = {"text": "Text", "regex": "Regex", "id": "Id"}
 _LONGEST_PLOTTED = 24
 
 
-class VocabularyPanel(PickPanel):
-    def __init__(self, session: Session) -> None:
+class VocabularyPanel(EntryPanel):
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.ids: Sequence[int] = ()
         self._table: Table | None = None
@@ -61,10 +61,10 @@ class VocabularyPanel(PickPanel):
             "Vocabulary", dict(_COLUMNS.values()), wide=[1, 2], numeric=[0, 3, 5], mono=[1, 2]
         )
         self.lengths = Plot("Token lengths", "Characters", "Tokens")
-        self.usage = UsagePanel(session)
-        self._loading = TokenizerTask(session.jobs, self)
-        self._searching = TokenizerTask(session.jobs, self)
-        self._saving = TokenizerTask(session.jobs, self, Lane.FILES)
+        self.usage = UsagePanel(studio)
+        self._loading = TokenizerTask(studio.jobs, self)
+        self._searching = TokenizerTask(studio.jobs, self)
+        self._saving = TokenizerTask(studio.jobs, self, Lane.FILES)
         self._prepare_controls()
         self._arrange()
         self._connect()
@@ -95,7 +95,7 @@ class VocabularyPanel(PickPanel):
             (self.rows, 1),
             self.usage,
             self.resize_line,
-            Card("", self.lengths),
+            Tile("", self.lengths),
         )
         self.view = StateView(panel(content))
         self.setLayout(column(self.view))
@@ -116,13 +116,13 @@ class VocabularyPanel(PickPanel):
         for task in (self._searching, self._saving):
             task.failed.connect(self.message.show_error)
 
-    def load(self, pick: Pick) -> None:
+    def load(self, entry: TokenizerEntry) -> None:
         self._table = None
         self._searching.drop()
         self._show_rows(())
-        self.usage.set_pick(pick)
+        self.usage.set_entry(entry)
         self.view.show_busy("Loading the vocabulary")
-        self._loading.ask(lazy.workflows.inspect.table, pick)
+        self._loading.ask(lazy.workflows.inspect.table, entry)
 
     def _show_table(self, table: Table) -> None:
         self._table, sizes = table, table.sizes
@@ -147,7 +147,7 @@ class VocabularyPanel(PickPanel):
 
     def _search(self) -> None:
         self.unused.setEnabled(self.usage.usage is not None)
-        if self.pick is None or self._table is None:
+        if self.entry is None or self._table is None:
             return
         header = self.rows.horizontalHeader()
         query = Query(
@@ -158,7 +158,7 @@ class VocabularyPanel(PickPanel):
             header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
         )
         job = lazy.workflows.inspect.search
-        self._searching.ask(job, self.pick, query, self._frequencies())
+        self._searching.ask(job, self.entry, query, self._frequencies())
 
     def _show_rows(self, ids: Sequence[int]) -> None:
         self.ids = ids
@@ -179,6 +179,6 @@ class VocabularyPanel(PickPanel):
 
     def _save(self) -> None:
         path = dialogs.save_file(self, "Save these tokens", "vocabulary.csv", "CSV (*.csv)")
-        if path and self.pick:
+        if path and self.entry:
             job = lazy.workflows.inspect.save_table
-            self._saving.ask(job, self.pick, self.ids, self._frequencies(), path)
+            self._saving.ask(job, self.entry, self.ids, self._frequencies(), path)

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QFocusEvent,
     QFont,
     QFontMetrics,
+    QFontMetricsF,
     QGuiApplication,
     QHelpEvent,
     QKeyEvent,
@@ -25,13 +29,16 @@ from tokstudio.analysis.trace import Span
 from tokstudio.display import printable
 from tokstudio.gui.theme import mono_font, theme
 from tokstudio.gui.widgets.text import tooltip
-from tokstudio.gui.widgets.tokens.flow import PADDING, Chip, Flow
 
 _EDGE = 2
 _LEADING = 5
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip | Qt.TextFlag.TextSingleLine
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _BY_TAB = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+PADDING = 3
+SPACING = 2
+# No line holds more characters, so longer labels are never measured whole.
+_LONGEST_PART = 200
 
 
 class TokenView(QAbstractScrollArea):
@@ -90,13 +97,13 @@ class TokenView(QAbstractScrollArea):
         line = (point.y() + self.verticalScrollBar().value() - _EDGE) // self._line_height
         chips = self._lines[line] if 0 <= line < len(self._lines) else []
         x = point.x() - _EDGE
-        return next((chip.span for chip in chips if chip.x - 1 <= x <= chip.x + chip.width), -1)
+        return next((chip.number for chip in chips if chip.x - 1 <= x <= chip.x + chip.width), -1)
 
     def span_rect(self, index: int) -> QRectF:
         """Where a span starts, in the viewport."""
         for line, chips in enumerate(self._lines):
-            if chips and chips[0].span <= index <= chips[-1].span:
-                return self._rect(next(chip for chip in chips if chip.span == index), line)
+            if chips and chips[0].number <= index <= chips[-1].number:
+                return self._rect(next(chip for chip in chips if chip.number == index), line)
         return QRectF()
 
     def sizeHint(self) -> QSize:
@@ -141,8 +148,8 @@ class TokenView(QAbstractScrollArea):
                     self._paint_words(painter, chip, self._rect(chip, line))
 
     def _paint_shape(self, painter: QPainter, chip: Chip, area: QRectF) -> None:
-        fill, pen = theme.token_color(chip.span), QPen(Qt.PenStyle.NoPen)
-        match self.spans[chip.span].kind:
+        fill, pen = theme.token_color(chip.number), QPen(Qt.PenStyle.NoPen)
+        match self.spans[chip.number].kind:
             case "special":
                 fill, pen = theme.color("sunken"), QPen(theme.color("muted"), 1)
             case "plain":
@@ -150,12 +157,12 @@ class TokenView(QAbstractScrollArea):
             case "unknown":
                 fill = theme.color("danger_soft")
                 pen = QPen(theme.color("danger"), 1, Qt.PenStyle.DashLine)
-        if chip.span in self.highlighted or chip.span == self._current:
+        if chip.number in self.highlighted or chip.number == self._current:
             pen = QPen(theme.color("text"), 2)
         painter.setPen(pen)
         painter.setBrush(fill)
         painter.drawRoundedRect(area.adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
-        if chip.span in self.marked:
+        if chip.number in self.marked:
             bar = QRectF(area.left() + 1, area.bottom(), area.width() - 2, 3)
             painter.fillRect(bar, theme.color("warning"))
 
@@ -231,3 +238,60 @@ def describe_span(span: Span) -> str:
     elif span.end:
         lines.append(f"Characters {span.start} to {span.end}")
     return "\n".join(lines)
+
+
+class Chip(NamedTuple):
+    """A span on one line. A span that is longer than a line has several."""
+
+    #: Of its span.
+    number: int
+    x: int
+    width: int
+    label: str
+    #: "×3" for three tokens that share a character.
+    times: str
+    caption: str
+
+
+class Flow:
+    """Chips always run left to right in token order, so no script can reorder them."""
+
+    def __init__(self, font: QFont, small_font: QFont) -> None:
+        self._width = lru_cache(1 << 15)(QFontMetricsF(font).horizontalAdvance)
+        self.small_width = lru_cache(1 << 15)(QFontMetricsF(small_font).horizontalAdvance)
+        # After a keystroke nearly every token is one that has been measured before.
+        self._shapes = lru_cache(1 << 13)(self._measure)
+
+    def lines(self, spans: Sequence[Span], captions: Sequence[str], room: int) -> list[list[Chip]]:
+        lines: list[list[Chip]] = [[]]
+        x = 0
+        for index, (span, caption) in enumerate(zip(spans, captions, strict=True)):
+            times = f"×{len(span.ids)}" if len(span.ids) > 1 else ""
+            for label, width in self._shapes(span.label, times, caption, room):
+                if x and x + width > room:
+                    lines.append([])
+                    x = 0
+                lines[-1].append(Chip(index, x, width, label, times, caption))
+                x += width + SPACING
+            if span.ends_line:
+                x = room + 1
+        return lines
+
+    def _measure(self, label: str, times: str, caption: str, room: int) -> list[tuple[str, int]]:
+        """The label and width of each of a span's chips."""
+        beside, least = self.small_width(times), max(self.small_width(caption), 4)
+        return [
+            (part, math.ceil(max(self._width(part) + beside, least)) + 2 * PADDING)
+            for part in self._parts(label, room - 2 * PADDING)
+        ]
+
+    def _parts(self, label: str, room: int) -> Iterator[str]:
+        start = 0
+        while True:
+            part = label[start : start + _LONGEST_PART]
+            while len(part) > 1 and (width := self._width(part)) > room:
+                part = part[: max(1, min(len(part) - 1, int(len(part) * room / width)))]
+            yield part
+            start += len(part)
+            if start >= len(label):
+                return

@@ -1,0 +1,1 @@
+"""Taking a tokenizer out: to a folder, to the Hub, or in another format."""
