@@ -3,6 +3,7 @@
 import atexit
 import gc
 import multiprocessing
+import os
 import sys
 
 from tokstudio.errors import TokstudioError
@@ -13,6 +14,8 @@ def main() -> None:
     multiprocessing.freeze_support()
     # Collecting Numba's objects on the way out would take a quarter of a short command.
     atexit.register(gc.freeze)
+    # Nothing here multiplies large matrices, and idle BLAS threads spin while NumPy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.argv[1:] == ["--try-chat-template"]:  # A bundle has no other program to start for it.
         from tokstudio.recipe.chat.sandbox import serve
 

@@ -245,3 +245,20 @@ def test_a_killed_worker_is_explained_and_training_works_again(user, english_fil
     user.click("Train", user.page)
     user.wait()
     assert "Your tokenizer is ready" in shown_text(user.page)
+
+
+def test_the_window_leaves_a_custom_chat_template_to_a_worker(window, qtbot, answer, monkeypatch):
+    monkeypatch.delattr("tokstudio.recipe.chat.template.run_watched")
+    user = User(window, qtbot, answer)
+    source = "{% for m in messages %}<|{{ m.role }}|>{{ m.content }}{% endfor %}"
+    user.studio.update({"template.chat": "custom", "template.chat_template": source})
+    user.visit("Special tokens")
+    user.wait()
+    rows = user.page.table.model()
+    assert "<|assistant|>" in rows.index(3, 1).data()
+    user.visit("Template")
+    user.wait()
+    assert "<|assistant|>" in shown_text(user.page)
+    type_into(control(user.page, "Jinja template"), "{% nonsense %}")
+    user.wait()
+    assert "unknown tag 'nonsense'" in shown_text(user.page)
