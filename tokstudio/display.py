@@ -3,9 +3,17 @@
 from __future__ import annotations
 
 import unicodedata
+from functools import cache
 
 _MARKS = {" ": "·", "\t": "⇥", "\n": "↵"}
 _HIDDEN = {"Cc", "Cf", "Cs", "Zl", "Zp", "Zs"}
+_KINDS = {"N": "Digits", "P": "Punctuation", "S": "Symbols", "Z": "Space", "C": "Control"}
+_SCRIPT_NAMES = {
+    "CJK": "Han",
+    "IDEOGRAPHIC": "Han",
+    "KATAKANA-HIRAGANA": "Katakana",
+    "MODIFIER": "Other",
+}
 
 
 def visible(text: str) -> str:
@@ -20,6 +28,16 @@ def printable(text: str) -> str:
 
 def _escaped(char: str) -> str:
     return char.encode("unicode_escape").decode() if unicodedata.category(char) in _HIDDEN else char
+
+
+@cache
+def script_of(char: str) -> str:
+    """The writing system of a letter, or else what kind of character this is."""
+    if kind := _KINDS.get(unicodedata.category(char)[0]):
+        return kind
+    # Python has no script property, but a letter's name starts with its script.
+    first = unicodedata.name(unicodedata.normalize("NFKC", char).lstrip()[0], "Other").split()[0]
+    return _SCRIPT_NAMES.get(first, first.capitalize())
 
 
 def byte_size(size: float) -> str:

@@ -1,5 +1,7 @@
+import csv
 import json
 import pickle
+import random
 
 import openpyxl
 import pyarrow as pa
@@ -377,3 +379,97 @@ def test_a_folder_saved_by_datasets(tmp_path):
     splits = {"train": datasets.Dataset.from_list(RECORDS)}
     datasets.DatasetDict(splits).save_to_disk(tmp_path / "saved", num_shards={"train": 3})
     assert documents(tmp_path / "saved") == TEXTS
+
+
+def test_a_csv_whose_first_row_is_longer_than_a_block(tmp_path):
+    texts = ["word " * 440_000, *["short"] * 999]
+    saved(tmp_path / "a.csv", as_csv([["id", "text"], *enumerate(texts)]))
+    saved(tmp_path / "b.txt", "Beside it")
+    limit = csv.field_size_limit()
+    assert documents(tmp_path) == [*texts, "Beside it"]
+    assert csv.field_size_limit() == limit < len(texts[0])
+
+
+@pytest.mark.parametrize("long_line", [0, 1])
+def test_json_lines_with_an_early_line_that_is_longer_than_a_block(tmp_path, long_line):
+    lines = ['{"text": "a"}'] * 3 + ["broken"]
+    lines[long_line] = json.dumps({"text": "word " * 440_000})
+    with pytest.raises(RecordError, match="line 4"):
+        segments(saved(tmp_path / "a.json", "\n".join(lines)))
+
+
+@pytest.mark.parametrize("count", [400, 20_000])
+@pytest.mark.parametrize("bad", ['{"text":"a"}{"text":"b"}', '{"text":"a"}{"text":\n"b"}'])
+def test_two_objects_on_a_line_are_an_error_at_any_size(tmp_path, count, bad):
+    path = saved(tmp_path / "a.jsonl", '{"text":"good"}\n' * count + bad + "\n")
+    with pytest.raises(RecordError, match=f"line {count + 1:,}: not valid JSON"):
+        segments(path)
+
+
+def test_a_late_cell_keeps_its_whole_column_as_spelled(tmp_path, any_size):
+    rows = [["Some text", "2.0", "", "1"]] * 300 + [["The last", "2.0-beta", "7", "1.5"]]
+    saved(tmp_path / "a.csv", as_csv([["text", "version", "rare", "score"], *rows[:200]]))
+    saved(tmp_path / "b.csv", as_csv([["text", "version", "rare", "score"], *rows[200:]]))
+    table = pa.concat_tables(part.columns for part in Reader(Corpus.of(tmp_path)).rows())
+    assert table.to_pydict() == {
+        "version": [row[1] for row in rows],
+        "rare": [None] * 300 + [7],
+        "score": [1.0] * 300 + [1.5],
+    }
+
+
+def outcome(path, **options):
+    """The documents and the number of bad records, or else the error."""
+    reader = Reader(Corpus.of(path, **options))
+    try:
+        texts = [text for batch in reader.batches() for text in batch.texts()]
+    except CorpusError as error:
+        return str(error)
+    return texts, reader.record.skipped_records
+
+
+def assert_one_answer(path, good, odd, seed, **options):
+    """A seeded mix of good and odd lines reads alike whole, and in blocks as a large file does."""
+    chance = random.Random(seed)
+    for _ in range(60):
+        lines = [chance.choice(odd) if chance.random() < 0.15 else good[-1] for _ in range(40)]
+        saved(path, "\n".join([*good, *[good[-1]] * 200, *lines]) + chance.choice(["", "\n"]))
+        options["skip_bad"] = chance.random() < 0.8
+        whole = outcome(path, **options)
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            shrink(monkeypatch, BLOCK_BYTES=chance.randint(60, 300), LARGE_BYTES=50)
+            assert outcome(path, **options) == whole, lines
+
+
+@pytest.mark.parametrize("separator", [",", "\t", ", "])
+def test_odd_csv_gives_one_answer_at_any_size(tmp_path, separator):
+    odd = ['1|"open', '1|close"', '1|"two\nlines"', '1|"a|b"', '1|"No" she', '1|5" disk', '"', ""]
+    odd += ["1", "1|2|3", "1|x|", " ", '1|""', '1|"a""b"', "|", "\ufeff1|x", '\ufeff"1|"|x']
+    good, odd = (
+        [line.replace("|", separator) for line in each] for each in (["n|text", "1|ok"], odd)
+    )
+    assert_one_answer(tmp_path / "a.csv", good, odd, separator)
+
+
+@pytest.mark.parametrize(
+    ("field", "good"),
+    [("a", '"ok"'), ("a", '["ok"]'), ("a.b", '{"b":"ok"}'), ("a.b", '[{"b":"ok"}]')],
+)
+def test_odd_json_lines_give_one_answer_at_any_size(tmp_path, field, good):
+    values = ["null", "1", "[]", "[null]", "{}", "[{}]", '{"b":null}', '[{"b":null}]', '"\\udc00"']
+    line = f'{{"a":{good}}}'
+    odd = [f'{{"a":{value}}}' for value in values]
+    odd += [f'{{"a":{good},"x":{value}}}' for value in ("NaN", "1e999", '"\\ud800"', '"\\udc00"')]
+    odd += [
+        "",
+        " ",
+        "null",
+        "{}",
+        line * 2,
+        line + " ",
+        line + ",",
+        "\ufeff" + line,
+        line[:-1],
+        "}",
+    ]
+    assert_one_answer(tmp_path / "a.jsonl", [line], odd, good, text_field=field)

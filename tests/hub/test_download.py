@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from huggingface_hub import close_session, constants, get_session
 
+from tests.support.corpus import documents, saved
 from tokstudio.errors import Cancelled
 from tokstudio.hub.download import dataset_files, model_config, tokenizer_files
 from tokstudio.hub.errors import HubError, HubUnavailable, NotOnHub
@@ -147,3 +148,12 @@ def test_the_hosts_client_is_left_as_it_was(hub, monkeypatch):
     tokenizer_files("ada/model")
     assert state() == before
     assert not any("agent" in request for request in hub.requests)
+
+
+def test_a_dataset_and_a_folder_agree_on_what_is_data(hub, tmp_path):
+    clutter = ["dataset_info.json", "dataset_infos.json", "state.json", "cache-1.arrow"]
+    files = {"A.TXT": "a", "b.smi": "CC", "__MACOSX/c.txt": "c"} | dict.fromkeys(clutter, "{}")
+    hub.add("ada/mixed", files, kind="dataset")
+    for name, content in files.items():
+        saved(tmp_path / name, content)
+    assert documents("hf://datasets/ada/mixed") == documents(tmp_path) == ["a", "CC"]

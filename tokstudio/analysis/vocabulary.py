@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import time
-import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any, Literal
 
 from tokstudio.analysis.figures import Provenance
 from tokstudio.analysis.lens import Lens
 from tokstudio.analysis.tokens import Spelling
+from tokstudio.display import script_of
 from tokstudio.errors import TokstudioError
 
 Column = Literal["id", "token", "raw", "length", "script", "frequency"]
 SearchMode = Literal["text", "regex", "id"]
 
 REGEX_SECONDS = 2.0
-_KINDS = {"N": "Digits", "P": "Punctuation", "S": "Symbols", "Z": "Space", "C": "Control"}
-_SCRIPT_NAMES = {"CJK": "Han", "IDEOGRAPHIC": "Han", "KATAKANA-HIRAGANA": "Katakana"}
 
 
 @dataclass(frozen=True)
@@ -108,16 +105,7 @@ def script(text: str, added: bool = False) -> str:
     if "\ufffd" in text:
         return "Bytes"
     bare = text.strip()
-    return _script_of(next(filter(str.isalpha, bare), bare[:1] or " "))
-
-
-@cache
-def _script_of(char: str) -> str:
-    if kind := _KINDS.get(unicodedata.category(char)[0]):
-        return kind
-    # Python has no script property, but a letter's name starts with its script.
-    first = unicodedata.name(unicodedata.normalize("NFKC", char)[0], "Other").split()[0]
-    return _SCRIPT_NAMES.get(first, first.capitalize())
+    return script_of(next(filter(str.isalpha, bare), bare[:1] or " "))
 
 
 def search(lens: Lens, query: Query, frequencies: Sequence[int] | None = None) -> array[int]:

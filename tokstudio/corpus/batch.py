@@ -1,17 +1,22 @@
-"""The form in which text travels from the reader to the engine."""
+"""The form in which text travels from the reader to the engine, and how it is passed along."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _ENOUGH_BYTES = 1_000_000
 _ENOUGH_PARTS = 4096
@@ -70,6 +75,8 @@ class Rows:
     pairs: Batch | None = None
     #: The index in the whole corpus of each document that starts in this batch.
     indices: NDArray[np.int64] | None = None
+    #: True if `columns` are the cells of a CSV file or a sheet, which have no types but text.
+    spelled: bool = False
 
     @classmethod
     def apart(cls, batch: Batch) -> Rows:
@@ -105,7 +112,7 @@ def gathered(parts: Iterable[Rows]) -> Iterator[Rows]:
 def _same_columns(one: Rows, other: Rows) -> bool:
     if one.columns is None or other.columns is None:
         return one.columns is other.columns
-    return bool(one.columns.schema == other.columns.schema)
+    return one.spelled == other.spelled and bool(one.columns.schema == other.columns.schema)
 
 
 def _joined(parts: list[Rows]) -> Rows:
@@ -122,6 +129,7 @@ def _joined(parts: list[Rows]) -> Rows:
         np.concatenate([rows.continues for rows in parts]),
         columns,
         _joined_batches(pairs) if pairs else None,
+        spelled=parts[0].spelled,
     )
 
 
@@ -130,3 +138,20 @@ def _joined_batches(batches: list[Batch]) -> Batch:
     ends = np.concatenate([batch.offsets[1:] for batch in batches])
     ends += np.repeat(starts, [len(batch) for batch in batches])
     return Batch(np.concatenate([batch.data for batch in batches]), np.append(0, ends))
+
+
+def in_order(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Generator[Result, None, None]:
+    """As `Executor.map`, which would take all the items at once. Closing it stops the threads."""
+    pool = ThreadPoolExecutor(threads)
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > threads + 1:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

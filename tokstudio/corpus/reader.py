@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -77,10 +78,23 @@ class Reader:
             self._documents = selector.documents_used
         self._require_selection()
 
-    def rows(self, *, pair_field: str = "") -> Iterator[Rows]:
-        """Each document once, whatever its weight, with the other columns of its row."""
-        selector, index = self._selector(), 0
+    def rows(self, *, pair_field: str = "", numbers: bool = True) -> Iterator[Rows]:
+        """Each document once, whatever its weight, with the other columns of its row.
+
+        With `numbers`, such columns of CSV files and sheets become numbers, at the cost of a pass.
+        """
+        selector, index, types = self._selector(), 0, None
         for rows in self._read("Reading", columns=True, pair_field=pair_field):
+            if numbers and rows.spelled:
+                from tokstudio.corpus.formats.arrow import number_types, with_numbers
+
+                if types is None:
+                    # The very last cell may show that a column is text. A copy has its own tallies.
+                    parts = copy(self)._read(
+                        "Checking columns", columns=True, pair_field=pair_field
+                    )
+                    types = number_types(part.columns for part in parts if part.spelled)
+                rows = replace(rows, columns=with_numbers(rows.columns, types))
             indices = np.arange(index, index + rows.documents, dtype=np.int64)
             index += len(indices)
             rows = selector.documents(replace(rows, indices=indices))

@@ -15,7 +15,7 @@ from tokstudio.corpus.batch import Batch, Rows
 SEGMENT_BYTES = 997_920
 
 Bytes = NDArray[np.uint8]
-Offsets = NDArray[np.int64]
+Ints = NDArray[np.int64]
 
 # Unicode's white space beyond ASCII, by length, because a look-behind has a fixed width.
 _SPACE_2 = rb"\xc2[\x85\xa0]"
@@ -72,7 +72,7 @@ def whole_documents(batch: Batch) -> Rows:
     return cut_long(Rows.apart(batch))
 
 
-def segmented(chunks: Iterable[tuple[Bytes, Offsets]]) -> Iterator[Rows]:
+def segmented(chunks: Iterable[tuple[Bytes, Ints]]) -> Iterator[Rows]:
     """Turn a stream of text into segments. Each chunk comes with the ends of documents in it."""
     rest: Bytes = np.empty(0, np.uint8)
     inside = False  # Has a segment of the document that `rest` belongs to been handed on?

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokstudio.corpus.ahead import in_order
-from tokstudio.corpus.batch import Batch, Rows
+from tokstudio.corpus.batch import Batch, Rows, in_order
 from tokstudio.corpus.reader import Reader
 from tokstudio.dataset.settings import kept_names
 from tokstudio.engine.arrays import Ids, Ints, blocks, offsets_of

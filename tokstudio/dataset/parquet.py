@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tokstudio.corpus.ahead import in_order
+from tokstudio.corpus.batch import in_order
 from tokstudio.dataset.rows import RowBlock
 from tokstudio.dataset.settings import DOCUMENT_COLUMN, DatasetError, kept_names
 from tokstudio.progress import Progress

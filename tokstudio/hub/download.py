@@ -13,6 +13,7 @@ from huggingface_hub import get_cached_repo_tree, hf_hub_download, snapshot_down
 from huggingface_hub.errors import CachedRepoTreeNotFoundError, LocalEntryNotFoundError
 from huggingface_hub.utils.tqdm import tqdm
 
+from tokstudio.filetypes import clutter, format_of
 from tokstudio.hub.client import call
 from tokstudio.hub.errors import HubError, HubUnavailable
 from tokstudio.hub.names import repo_problem
@@ -25,10 +26,6 @@ _TOKENIZER_FILES = (
     "chat_template.jinja",
     "config.json",
 )
-_DATA_FILE = re.compile(
-    r"\.(parquet|arrow|jsonl?|ndjson|csv|tsv|txt|fa|fasta)(\.(gz|bz2|xz|zst))?$"
-)
-_NOT_DATA = re.compile(r"(^|/)(\.|dataset_infos?\.json|dataset_dict\.json|state\.json)")
 _TRAINING_SPLIT = re.compile(r"(?<![a-z])train(ing)?(?![a-z])")
 
 
@@ -86,13 +83,16 @@ def _snapshot(repo: str, kind: str, files: Sequence[str], progress: Progress) ->
 
 
 def _data_files(paths: list[str], inside: str) -> list[str]:
+    names = {path.rpartition("/")[2] for path in paths}
     data = [
         path
         for path in paths
         if (not inside or f"{path}/".startswith(f"{inside}/"))
-        and _DATA_FILE.search(path)
-        and not _NOT_DATA.search(path)
+        and format_of(path)
+        and not clutter(path, names)
     ]
+    # Beside other data, a workbook is a copy of it or a description.
+    data = [path for path in data if format_of(path) != "Excel"] or data
     return [path for path in data if _TRAINING_SPLIT.search(path.lower())] or data
 
 

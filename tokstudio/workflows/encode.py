@@ -43,7 +43,9 @@ def encode(
     plan = plan_for(Frame.of(bundle), path, options)
     run = _Run(bundle, corpus, plan.settings, progress)
     columns: list[str] = []
-    with dataset_file(path, force=force) as file, closing(run.stretches()) as stretches:
+    keeps_columns = plan.settings.other_columns and plan.settings.mode != "pack"
+    made = run.stretches(numbers=keeps_columns and not is_npy(path))
+    with dataset_file(path, force=force) as file, closing(made) as stretches:
         blocks = _checking(make_rows(plan, stretches), progress)
         if is_npy(path):
             write_npy(blocks, file, plan.frame.largest_id)
@@ -120,8 +122,8 @@ class _Run:
         self._renamed: dict[str, str] = {}
         self.tally = LengthTally(2 if settings.pair_field else 1)
 
-    def stretches(self) -> Generator[Stretch, None, None]:
-        rows = self._reader.rows(pair_field=self._settings.pair_field)
+    def stretches(self, *, numbers: bool = False) -> Generator[Stretch, None, None]:
+        rows = self._reader.rows(pair_field=self._settings.pair_field, numbers=numbers)
         with closing(encoded(cached_encoder(self._bundle), rows, self._progress)) as stretches:
             for stretch in stretches:
                 self.tally.add(stretch.lengths(), stretch.closes)

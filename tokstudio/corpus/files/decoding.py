@@ -84,6 +84,17 @@ def joined(blocks: Sequence[Block]) -> Block:
     return Block(data, blocks[0].line if blocks else 1, sum(block.lines for block in blocks))
 
 
+def opening(blocks: Iterator[Block], lines: int = 2) -> Block:
+    """The text from which a table's layout is told. It is all there is, unless it is large."""
+    taken, size = [], 0
+    for block in blocks:
+        taken.append(block)
+        size, lines = size + len(block.data), lines - block.lines
+        if size >= LARGE_BYTES and lines <= 0:
+            break
+    return joined(taken)
+
+
 def record_blocks(blocks: Iterable[Block], label: str) -> Iterator[Block]:
     """The same text in blocks of whole lines, however long, up to the limit for one record."""
     parts: list[Block] = []

@@ -12,14 +12,8 @@ from pathlib import Path
 from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.sources import LeftOut, Visit, readable_path, source_name
 from tokstudio.files import user_path
+from tokstudio.filetypes import clutter, is_code_project, path_parts, without_compression
 from tokstudio.recipe.corpus import HUB_PREFIX, SAMPLE_NAME, Corpus
-
-_SYSTEM_NAMES = {"__MACOSX", "__pycache__", "desktop.ini", "Thumbs.db"}
-_DATASET_METADATA = {"dataset_dict.json", "dataset_info.json"}
-_CODE = (
-    *(".c", ".cc", ".cpp", ".cs", ".go", ".h", ".java", ".js", ".jsx", ".kt", ".php", ".py"),
-    *(".rb", ".rs", ".scala", ".swift", ".ts", ".tsx", ".vue"),
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,43 +44,22 @@ def list_files(visit: Visit) -> list[File]:
             return _local_files(source.location, visit)
 
 
-def reason_to_leave_out(inside: str, corpus: Corpus, *, container: bool = False) -> str:
+def reason_to_leave_out(
+    inside: str, corpus: Corpus, siblings: Collection[str] = (), *, container: bool = False
+) -> str:
     """Why a path in a folder or archive is not read, if it is not.
 
     The include patterns do not apply to a `container`, since what it holds may match them.
     """
-    parts = [part for part in inside.split("/") if part not in ("", ".", "..")]
-    if any(part.startswith((".", "~$")) or part in _SYSTEM_NAMES for part in parts):
-        return "hidden"
+    if reason := clutter(inside, siblings):
+        return reason
+    parts = path_parts(inside)
     if _matches(parts, corpus.exclude):
         return "excluded by a pattern"
     container = container or without_compression(inside.lower()).endswith((".zip", ".tar"))
     if corpus.include and not container and not _matches(parts, corpus.include):
         return "matches no include pattern"
     return ""
-
-
-def without_compression(name: str) -> str:
-    """The name of what a compressed file holds: "a.csv" for "a.csv.gz"."""
-    stem, _, extension = name.rpartition(".")
-    if extension in ("tgz", "tbz2", "txz"):
-        return f"{stem}.tar"
-    return stem if extension in ("gz", "bz2", "xz", "zst", "zstd", "bgz") else name
-
-
-def dataset_clutter(name: str, siblings: Collection[str]) -> str:
-    """Why a file that `datasets` wrote beside its data is not read, if this is one."""
-    if name in _DATASET_METADATA or (name == "state.json" and "dataset_info.json" in siblings):
-        return "dataset metadata"
-    if name.startswith("cache-") and name.endswith(".arrow") and "dataset_info.json" in siblings:
-        return "a dataset's cache"
-    return ""
-
-
-def is_code_project(names: Sequence[str]) -> bool:
-    """In a project of source code, a .json file is code too, and not a table of documents."""
-    code = sum(name.endswith(_CODE) for name in names)
-    return code > sum(name.endswith(".json") for name in names)
 
 
 def unreadable(path: str, error: OSError) -> CorpusError:
@@ -168,10 +141,8 @@ def _walk(root: str, visit: Visit) -> Iterator[tuple[str, str, tuple[int, int]]]
         for name, entry in sorted(entries.items()):
             visit.progress.check()
             inside, is_folder = prefix + name, entry.is_dir(follow_symlinks=False)
-            reason = (
-                reason_to_leave_out(inside, visit.corpus, container=is_folder)
-                or dataset_clutter(name, entries)
-                or ("" if is_folder or entry.is_file() else "a link to a folder, or not a file")
+            reason = reason_to_leave_out(inside, visit.corpus, entries, container=is_folder) or (
+                "" if is_folder or entry.is_file() else "a link to a folder, or not a file"
             )
             if reason:
                 visit.left_out.append(LeftOut(readable_path(inside) + "/" * is_folder, reason))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tokstudio.corpus.files.streams import Entry
-from tokstudio.corpus.segments import Bytes, Offsets
+from tokstudio.corpus.segments import Bytes, Ints
 from tokstudio.corpus.sources import Visit
 
 NEWLINE = ord("\n")
@@ -17,7 +17,7 @@ COMPILED_BYTES = 4_000_000
 
 
 class Scans(NamedTuple):
-    line_ends: Callable[[Bytes], Offsets]
+    line_ends: Callable[[Bytes], Ints]
     count_valid_lines: Callable[[Bytes], int]
 
 
@@ -29,7 +29,7 @@ def scans_for(entry: Entry, visit: Visit) -> Scans:
     return Scans(scan_kernels.find_line_ends, scan_kernels.count_valid_lines)
 
 
-def line_ends(data: Bytes) -> Offsets:
+def line_ends(data: Bytes) -> Ints:
     """The position after each line feed."""
     return np.flatnonzero(data == NEWLINE) + 1
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import os
 import tempfile
@@ -21,6 +22,8 @@ from tokstudio.display import byte_size
 
 BLOCK_BYTES = 1 << 21
 _NEAR_BYTES = 1 << 15
+#: What may come before the first character, in UTF-8 or UTF-16.
+_PADDING = codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\0 \t\r\n"
 
 
 class Tracked(io.RawIOBase):
@@ -171,6 +174,10 @@ class Entry:
     def short_name(self) -> str:
         """What lists call it, without the folders above the source."""
         return readable_path(self.inside or Path(self.origin.file.path).name)
+
+    @property
+    def first_byte(self) -> bytes:
+        return self.head.lstrip(_PADDING)[:1]
 
     def blocks(self) -> Iterator[bytes]:
         block = self.head

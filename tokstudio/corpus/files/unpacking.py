@@ -14,15 +14,11 @@ from typing import IO, Any
 from tokstudio.corpus import limits
 from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import CorpusError, DamagedError, NotTextError
-from tokstudio.corpus.files.listing import (
-    dataset_clutter,
-    is_code_project,
-    reason_to_leave_out,
-    without_compression,
-)
+from tokstudio.corpus.files.listing import reason_to_leave_out
 from tokstudio.corpus.files.streams import BLOCK_BYTES, Entry, Tracked
 from tokstudio.corpus.sources import LeftOut, Visit, readable_path
 from tokstudio.errors import Cancelled, TokstudioError
+from tokstudio.filetypes import format_of, is_code_project, without_compression
 
 _CONTAINER = re.compile(
     rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh\d(?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)"
@@ -32,7 +28,6 @@ _CONTAINER = re.compile(
 )
 #: Zip files that are not archives of text.
 _OFFICE = (".docx", ".pptx", ".odt", ".odp", ".epub", ".pages", ".numbers")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".ods")
 #: Gives the documents of an entry that is not a container.
 ReadEntry = Callable[[Entry, Visit], Iterator[Rows]]
 
@@ -57,7 +52,7 @@ def _read(entry: Entry, visit: Visit, read_entry: ReadEntry) -> Generator[Rows]:
     try:
         if entry.name.endswith(_OFFICE) and found:
             raise NotTextError(entry.label, "an office document")
-        if not found or entry.name.endswith(_WORKBOOKS):
+        if not found or (found["zip"] and format_of(entry.name) == "Excel"):
             yield from read_entry(entry, visit)
             return
         if entry.depth >= limits.CONTAINER_DEPTH:
@@ -146,10 +141,7 @@ def _inside(archive: Entry, member: str) -> str:
 
 def _wanted(archive: Entry, member: str, siblings: set[str], visit: Visit) -> bool:
     inside = _inside(archive, member)
-    reason = reason_to_leave_out(inside, visit.corpus) or dataset_clutter(
-        member.rpartition("/")[2], siblings
-    )
-    if reason:
+    if reason := reason_to_leave_out(inside, visit.corpus, siblings):
         visit.left_out.append(LeftOut(inside, reason))
     return not reason
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from tokstudio.corpus.ahead import in_order
-from tokstudio.corpus.batch import Batch, Rows
+from tokstudio.corpus.batch import Batch, Rows, in_order
 from tokstudio.corpus.files.scans import Scans
 from tokstudio.corpus.formats.fields import SEPARATOR, FieldPath, Fields
 from tokstudio.corpus.segments import whole_documents
@@ -60,6 +60,46 @@ def parsed_ahead(
     if visit.glimpse:
         return map(paired, items)
     return in_order(paired, items, min(_MOST_THREADS, pa.cpu_count()))
+
+
+def number_types(tables: Iterable[pa.Table]) -> dict[str, pa.DataType]:
+    """The columns of cells that hold numbers, and nothing else, in all of these tables."""
+    possible: dict[str, list[pa.DataType]] = {}
+    filled = set()
+    for table in tables:
+        for name, cells in zip(table.column_names, table.columns, strict=True):
+            kinds = possible.setdefault(name, [pa.int64(), pa.float64()])
+            if kinds and len(given := _blank_as_null(cells).drop_null()):
+                filled.add(name)
+                kinds[:] = [kind for kind in kinds if _keeps_spelling(given, kind)]
+    return {name: kinds[0] for name, kinds in possible.items() if kinds and name in filled}
+
+
+def with_numbers(table: pa.Table, types: dict[str, pa.DataType]) -> pa.Table:
+    columns = zip(table.column_names, table.columns, strict=True)
+    return pa.table(
+        {
+            name: _blank_as_null(cells).cast(types[name]) if name in types else cells
+            for name, cells in columns
+        }
+    )
+
+
+def _blank_as_null(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    import pyarrow.compute as pc
+
+    return pc.if_else(pc.equal(text := cells.cast(pa.string()), ""), None, text)
+
+
+def _keeps_spelling(cells: pa.ChunkedArray, kind: pa.DataType) -> bool:
+    """Whether each number is spelled as it would be written back, which `007` is not."""
+    import pyarrow.compute as pc
+
+    with suppress(pa.ArrowException):
+        numbers = cells.cast(kind)
+        same = pc.equal(numbers.cast(pa.string()), pc.replace_substring_regex(cells, r"\.0$", ""))
+        return bool(pc.all(pc.and_(same, pc.is_finite(numbers))).as_py())
+    return False
 
 
 def _array(column: pa.ChunkedArray) -> pa.Array:

@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
 import io
-import re
+import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from contextlib import contextmanager
+from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tokstudio.corpus import limits
 from tokstudio.corpus.batch import Rows
-from tokstudio.corpus.errors import CorpusError, RecordError, TooLongError
-from tokstudio.corpus.files.decoding import LARGE_BYTES, Block, joined, record_blocks, text_blocks
+from tokstudio.corpus.errors import CorpusError, TooLongError
+from tokstudio.corpus.files.decoding import (
+    LARGE_BYTES,
+    Block,
+    joined,
+    opening,
+    record_blocks,
+    text_blocks,
+)
 from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS
 from tokstudio.corpus.formats.header import Cells, Header, find_header, named_row, tidied
@@ -31,7 +40,11 @@ _SEPARATORS = ("\t", ";", ",", "|", "; ", ", ")
 _QUOTE = ord('"')
 _SNIFFED_ROWS = 60
 
-csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
+#: The csv module's limit on a cell is the whole program's, so it is raised only while in use.
+_limit_lock = threading.Lock()
+
+#: Each row after the number of the line it starts on; None for one whose quotes are broken.
+_Lines = list[tuple[int, Cells | None]]
 
 
 def read_delimited(entry: Entry, visit: Visit) -> Iterator[Rows]:
@@ -40,21 +53,34 @@ def read_delimited(entry: Entry, visit: Visit) -> Iterator[Rows]:
 
 def _read(entry: Entry, visit: Visit) -> Iterator[Rows]:
     blocks = record_blocks(text_blocks(entry, visit), entry.label)
-    start = joined(list(islice(blocks, 1 if len(entry.head) >= LARGE_BYTES else None)))
+    start = opening(blocks)
     separator = _separator(start.data, visit.text_field, entry.label)
     rows, ends = _first_rows(start.data, separator, EXAMPLE_RECORDS)
     if not (header := find_header(rows, entry.label, entry.short_name, visit)):
         return
     body = start.after(ends[header.height - 1]) if header.height else start
-    place = f"{entry.label}, line"
-    parsed: Iterable[tuple[Block, Rows | None]] = [(body, None)]
-    if len(entry.head) >= LARGE_BYTES:
-        whole = _whole_rows(chain([body], blocks), separator, place)
+    place, width = f"{entry.label}, line", len(header.names)
+    whole = _whole_rows(chain([body], blocks), separator, width, place)
+    parsed: Iterable[tuple[tuple[Block, _Lines | None], Rows | None]] = zip(whole, repeat(None))
+    if len(start.data) >= LARGE_BYTES:
         parsed = _through_arrow(whole, header, separator, visit)
     reader = RecordReader(header.fields, place, visit)
-    for block, found in parsed:
-        cells = _cells(block, separator, len(header.names), place, visit)
-        yield from [found] if found else reader.rows(header.records(cells, place, visit))
+    for (block, lines), found in parsed:
+        if found:
+            yield found
+        else:
+            lines = _parse(block, separator, width)[0] if lines is None else lines
+            yield from reader.rows(header.records(lines, place, visit))
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    with _limit_lock:
+        before = csv.field_size_limit(2**31 - 1)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
 
 
 def _csv(stream: io.BytesIO, separator: str, *, strict: bool) -> CsvReader:
@@ -63,6 +89,7 @@ def _csv(stream: io.BytesIO, separator: str, *, strict: bool) -> CsvReader:
     return csv.reader(lines, delimiter=separator[0], skipinitialspace=padded, strict=strict)
 
 
+@_long_cells()
 def _first_rows(data: bytes, separator: str, count: int) -> tuple[list[Cells], list[int]]:
     """The first rows, read leniently, and where each ends."""
     stream, rows, ends = io.BytesIO(data), list[Cells](), []
@@ -107,36 +134,34 @@ def _evenness(rows: list[Cells]) -> float:
     return widths[usual] / widths.total() if usual > 1 else 0
 
 
-def _cells(
-    block: Block, separator: str, width: int, place: str, visit: Visit
-) -> Iterator[tuple[int, Cells]]:
-    """Each row that is not an empty line, after the number of the line it starts on."""
-    stream, line, start = io.BytesIO(block.data), block.line, 0
-    while start < len(block.data):
+@_long_cells()
+def _parse(block: Block, separator: str, width: int, *, more: bool = False) -> tuple[_Lines, int]:
+    """The rows, without empty lines, and where they end. With `more`, a quote may close later."""
+    data, found = block.data, _Lines()
+    stream, line, start = io.BytesIO(data), block.line, 0
+    while start < len(data):
         rows = _csv(stream, separator, strict=True)
         first = line
         try:
             for row in rows:
                 spans_lines = first + rows.line_num > line + 1
-                if spans_lines and _are_tab_rows(
-                    block.data[start : stream.tell()], separator, width
-                ):
+                if spans_lines and _are_tab_rows(data[start : stream.tell()], separator, width):
                     raise csv.Error
                 if len(row) > 1 or (row and (width == 1 or row[0].strip())):
-                    yield line, row
+                    found.append((line, row))
                 line, start = first + rows.line_num, stream.tell()
         except csv.Error:
+            if more and stream.tell() == len(data):
+                break
             # Only this line is given up, because the quote may have swallowed good rows.
             stream.seek(start)
             text = stream.readline().decode().removesuffix("\n")
             literal = text.split(separator)
             # Many files quote nothing, so a cell such as `"No," she said` is what it seems.
-            if len(literal) == width and (separator == "\t" or text.count('"') % 2 == 0):
-                yield line, literal
-            else:
-                fault = "a quoted cell is not closed properly"
-                visit.reject(RecordError(f"{place} {line:,}", fault))
+            is_row = len(literal) == width and (separator == "\t" or text.count('"') % 2 == 0)
+            found.append((line, literal if is_row else None))
             line, start = line + 1, stream.tell()
+    return found, start
 
 
 def _are_tab_rows(data: bytes, separator: str, width: int) -> bool:
@@ -147,9 +172,9 @@ def _are_tab_rows(data: bytes, separator: str, width: int) -> bool:
 
 
 def _whole_rows(
-    blocks: Iterable[Block], separator: str, place: str
-) -> Iterator[tuple[Block, bool]]:
-    """Blocks that end between two rows, and whether the quotes in each are all regular."""
+    blocks: Iterable[Block], separator: str, width: int, place: str
+) -> Iterator[tuple[Block, _Lines | None]]:
+    """Blocks that end between two rows. Those whose quotes are not all regular come parsed."""
     waiting: list[Block] = []
     for block in blocks:
         waiting.append(block)
@@ -157,58 +182,53 @@ def _whole_rows(
         # A row that spans many blocks is searched again only when it has doubled.
         if len(waiting) > 1 and size < min(2 * len(waiting[0].data), limits.RECORD_BYTES):
             continue
-        whole = joined(waiting)
-        end, regular = _last_row_end(whole.data, separator)
+        whole, lines = joined(waiting), None
+        if (end := _regular_end(whole.data, separator)) is None:
+            lines, end = _parse(whole, separator, width, more=True)
         rest = whole.after(end)
         if end:
-            yield Block(whole.data[:end], whole.line, whole.lines - rest.lines), regular
+            yield Block(whole.data[:end], whole.line, whole.lines - rest.lines), lines
         elif size > limits.RECORD_BYTES:
             raise TooLongError(f"{place} {whole.line:,}")
         waiting = [rest] if rest.data else []
     if waiting:
-        yield joined(waiting), False
+        yield (whole := joined(waiting)), _parse(whole, separator, width)[0]
 
 
-def _last_row_end(data: bytes, separator: str) -> tuple[int, bool]:
-    if len(separator) > 1:
-        return _searched_row_end(data, separator), False
+def _regular_end(data: bytes, separator: str) -> int | None:
+    """Where the last whole row ends, if the text is such that every reader of CSV agrees on it."""
+    if len(separator) > 1 or data.startswith(codecs.BOM_UTF8):
+        return None
     if b'"' not in data:
-        return len(data), True
+        return len(data)
     text = np.frombuffer(data, np.uint8)
     quotes = np.flatnonzero(text == _QUOTE)
     # An opening quote follows a cell's edge and a closing one comes before one. A doubled quote
     # counts as closing and opening again.
     is_edge = np.zeros(256, bool)
     is_edge[[ord(separator), ord("\n"), _QUOTE]] = True
-    before, after = (
-        text.take(quotes[::2] - 1, mode="clip"),
-        text.take(quotes[1::2] + 1, mode="clip"),
-    )
-    if is_edge[before].all() and is_edge[after].all():
-        end = len(data)
-        while (open_quotes := int(np.searchsorted(quotes, end))) % 2:
-            end = data.rfind(b"\n", 0, quotes[open_quotes - 1]) + 1
-        return end, True
-    return _searched_row_end(data, separator), False
-
-
-def _searched_row_end(data: bytes, separator: str) -> int:
-    edge, padding = re.escape(separator[0].encode()), b" *+" * (len(separator) - 1)
-    cell = rb'%b(?:"(?:[^"]++|"")*+"|(?!"))[^%b\n]*+' % (padding, edge)
-    rows = re.match(rb"(?:%b(?:%b%b)*+\n)*" % (cell, edge, cell), data)
-    return rows.end() if rows else 0
+    if not is_edge[text.take(np.append(quotes[::2] - 1, quotes[1::2] + 1), mode="clip")].all():
+        return None
+    if separator == "\t":
+        # Quotes around both a tab and a line end may be text: see `_are_tab_rows`.
+        tabs, ends = (np.searchsorted(quotes, np.flatnonzero(text == byte)) for byte in b"\t\n")
+        if (tabs % 2).any() and (ends % 2).any():
+            return None
+    end = len(data)
+    while (open_quotes := int(np.searchsorted(quotes, end))) % 2:
+        end = data.rfind(b"\n", 0, quotes[open_quotes - 1]) + 1
+    return end
 
 
 def _through_arrow(
-    blocks: Iterable[tuple[Block, bool]], header: Header, separator: str, visit: Visit
-) -> Iterator[tuple[Block, Rows | None]]:
+    blocks: Iterable[tuple[Block, _Lines | None]], header: Header, separator: str, visit: Visit
+) -> Iterator[tuple[tuple[Block, _Lines | None], Rows | None]]:
     """Each block with its documents, or with None if it is not regular enough for Arrow."""
     import pyarrow as pa
     import pyarrow.csv
 
     from tokstudio.corpus.formats.arrow import parsed_ahead, table_rows
 
-    width = len(header.names)
     parsing = pa.csv.ParseOptions(delimiter=separator[0], newlines_in_values=True)
     converting = pa.csv.ConvertOptions(
         column_types=dict.fromkeys(header.names, pa.string()),
@@ -216,9 +236,9 @@ def _through_arrow(
         check_utf8=False,
     )
 
-    def parse(item: tuple[Block, bool]) -> Rows | None:
-        block, regular = item
-        if not regular:
+    def parse(item: tuple[Block, _Lines | None]) -> Rows | None:
+        block, lines = item
+        if lines is not None:
             return None
         whole = pa.csv.ReadOptions(
             use_threads=False, block_size=len(block.data) + 1, column_names=header.names
@@ -227,7 +247,6 @@ def _through_arrow(
             table = pa.csv.read_csv(pa.BufferReader(block.data), whole, parsing, converting)
         except pa.ArrowException:
             return None
-        joins_rows = len(table) < block.lines and _are_tab_rows(block.data, separator, width)
-        return table_rows(table, header.fields, visit) if len(table) and not joins_rows else None
+        return table_rows(table, header.fields, visit) if len(table) else None
 
-    return ((block, rows) for (block, _), rows in parsed_ahead(parse, blocks, visit))
+    return parsed_ahead(parse, blocks, visit)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -39,16 +38,19 @@ class Header:
     height: int
 
     def records(
-        self, rows: Iterable[tuple[int, Cells]], place: str, visit: Visit
+        self, rows: Iterable[tuple[int, Cells | None]], place: str, visit: Visit
     ) -> Iterator[Numbered]:
         width = len(self.names)
         for number, cells in rows:
-            if len(cells) <= width or not any(cells[width:]):
+            if cells is None:
+                fault = "a quoted cell is not closed properly"
+                visit.reject(RecordError(f"{place} {number:,}", fault))
+            elif len(cells) <= width or not any(cells[width:]):
                 yield number, dict(zip(self.names, cells, strict=False))
-                continue
-            fault = f"the row has {len(cells)} cells and the header {width}"
-            remedy = "Put quotes around cells that hold the separator"
-            visit.reject(RecordError(f"{place} {number:,}", fault, remedy))
+            else:
+                fault = f"the row has {len(cells)} cells and the header {width}"
+                remedy = "Put quotes around cells that hold the separator"
+                visit.reject(RecordError(f"{place} {number:,}", fault, remedy))
 
 
 def find_header(rows: Sequence[Cells], label: str, name: str, visit: Visit) -> Header | None:
@@ -134,7 +136,7 @@ def _unique(cells: Cells) -> list[str]:
 
 
 def tidied(parts: Iterable[Rows]) -> Iterator[Rows]:
-    """Without rows that are empty all across, and with columns such as labels as numbers."""
+    """Without rows that are empty all across, and with the other cells marked as spelled."""
     for rows in parts:
         if rows.columns is None:
             yield rows
@@ -154,26 +156,10 @@ def _tidied(rows: Rows, columns: pa.Table) -> Rows:
         filled |= pc.not_equal(cells.cast(pa.string()), "").fill_null(False).to_numpy()
     keep = rows.continues.copy()
     keep[opens] = filled
-    numbers = [_as_numbers(cells) for cells in columns.filter(filled).columns]
     return Rows(
         rows.batch.select(keep),
         rows.continues[keep],
-        pa.table(numbers, columns.column_names),
+        columns.filter(filled),
         None if rows.pairs is None else rows.pairs.select(filled),
+        spelled=True,
     )
-
-
-def _as_numbers(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Only if each number is spelled as it would be written back, so `007` stays text."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    for kind in (pa.int64(), pa.float64()):
-        with suppress(pa.ArrowException):
-            filled = pc.if_else(pc.equal(cells, ""), None, cells)
-            numbers = filled.cast(kind)
-            plain = pc.replace_substring_regex(filled, r"\.0$", "")
-            same = pc.equal(numbers.cast(pa.string()), plain)
-            if pc.all(pc.and_(same, pc.is_finite(numbers))).as_py():
-                return numbers
-    return cells

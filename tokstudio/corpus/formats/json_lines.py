@@ -8,17 +8,19 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from pydantic_core import from_json
 
 from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import RecordError
-from tokstudio.corpus.files.decoding import LARGE_BYTES, Block, record_blocks, text_blocks
-from tokstudio.corpus.files.listing import without_compression
+from tokstudio.corpus.files.decoding import LARGE_BYTES, Block, opening, record_blocks, text_blocks
+from tokstudio.corpus.files.scans import line_ends
 from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS, FieldPath, choose_fields, examples_of
 from tokstudio.corpus.formats.json_document import as_record, document_records
 from tokstudio.corpus.formats.records import Numbered, RecordReader
 from tokstudio.corpus.sources import Visit
+from tokstudio.filetypes import without_compression
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -27,9 +29,12 @@ if TYPE_CHECKING:
 def read_json(entry: Entry, visit: Visit) -> Iterator[Rows]:
     named_lines = without_compression(entry.name).endswith((".jsonl", ".ndjson"))
     rest = text_blocks(entry, visit, spread=named_lines and entry.head.startswith(b'{"'))
-    start = list(islice(rest, 1 if len(entry.head) >= LARGE_BYTES else None))
-    blocks = chain(start, rest)
-    if _is_lines(b"".join(block.data for block in start), named_lines):
+    if entry.first_byte == b"[":  # A list may be one line of any length.
+        start = opening(rest, lines=0)
+    else:
+        start = opening(record_blocks(rest, entry.label))
+    blocks = chain([start], rest)
+    if _is_lines(start.data, named_lines):
         return _read_lines(record_blocks(blocks, entry.label), entry.label, visit)
     return _read_records(document_records(blocks, entry.label), entry.label, visit)
 
@@ -56,9 +61,10 @@ def _reader(first: list[Numbered], label: str, visit: Visit) -> RecordReader:
 
 
 def _read_lines(blocks: Iterator[Block], label: str, visit: Visit) -> Iterator[Rows]:
+    # Bad lines among the examples are dealt with in their turn, when the block is read.
+    lenient = replace(visit, corpus=visit.corpus.replace(skip_bad=True))
     for block in blocks:
-        # Bad lines among the examples are counted when the block is read, not twice.
-        if first := list(islice(_records(block, label, replace(visit)), EXAMPLE_RECORDS)):
+        if first := list(islice(_records(block, label, lenient), EXAMPLE_RECORDS)):
             break
         list(_records(block, label, visit))
     else:
@@ -108,8 +114,10 @@ def _through_arrow(
             table = pa.json.read_json(pa.BufferReader(block.data), whole, options)
         except pa.ArrowException:
             return None
-        # Arrow cannot tell a field that is null from one that is missing.
-        if not len(table) or any(_has_nulls(table, path) for path in reader.fields.paths):
+        paths = reader.fields.paths
+        if not _one_a_line(block.data, len(table)) or any(
+            _has_gaps(chunk, path[1:]) for path in paths for chunk in table[path[0]].chunks
+        ):
             return None
         return table_rows(table, reader.fields, visit)
 
@@ -128,12 +136,24 @@ def _type(value: Any, path: FieldPath) -> pa.DataType:
     return pa.struct({path[0]: _type(inner, path[1:])})
 
 
-def _has_nulls(table: pa.Table, path: FieldPath) -> bool:
+def _one_a_line(data: bytes, objects: int) -> bool:
+    """Arrow pays no heed to lines. In valid JSON, only whole objects can meet as `}` and `{`."""
+    text = np.frombuffer(data, np.uint8)
+    ends = np.append(line_ends(text) - 1, len(text))
+    starts = np.append(0, ends[:-1] + 1)
+    filled = starts < ends
+    braced = (text[starts[filled]] == ord("{")) & (text[ends[filled] - 1] == ord("}"))
+    return 0 < objects == len(braced) and bool(braced.all())
+
+
+def _has_gaps(values: pa.Array, path: FieldPath) -> bool:
+    """Arrow cannot tell a field that is null from one that is missing. A turn may lack its text."""
     import pyarrow as pa
 
-    column = table[path[0]]
-    for key in path[1:]:
-        if not pa.types.is_struct(column.type):
-            break
-        column = column.flatten()[column.type.get_field_index(key)]
-    return bool(column.null_count)
+    if values.null_count:
+        return True
+    if pa.types.is_list(values.type):
+        turns = values.flatten()
+        is_chat = len(path) == 1 and pa.types.is_struct(turns.type)
+        return bool(turns.null_count) if is_chat else _has_gaps(turns, path)
+    return bool(path) and _has_gaps(values.field(path[0]), path[1:])

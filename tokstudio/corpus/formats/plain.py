@@ -10,11 +10,11 @@ from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.files.decoding import Block, text_blocks
 from tokstudio.corpus.files.scans import NEWLINE, line_ends, scans_for
 from tokstudio.corpus.files.streams import Entry
-from tokstudio.corpus.segments import Bytes, Offsets, segmented
+from tokstudio.corpus.segments import Bytes, Ints, segmented
 from tokstudio.corpus.sources import Visit
 
-_NO_ENDS: Offsets = np.empty(0, np.int64)
-Chunks = Iterator[tuple[Bytes, Offsets]]
+_NO_ENDS: Ints = np.empty(0, np.int64)
+Chunks = Iterator[tuple[Bytes, Ints]]
 
 
 def read_plain(entry: Entry, visit: Visit) -> Iterator[Rows]:

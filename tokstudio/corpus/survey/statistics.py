@@ -11,17 +11,11 @@ import regex
 from tokstudio.corpus.survey.facts import Statistics
 from tokstudio.corpus.survey.glimpse import Glimpse, spread
 from tokstudio.corpus.survey.suggestion import suggest
+from tokstudio.display import script_of
 
 _ANALYSED_CHARACTERS = 1_000_000
 _SLICE = 2000
 _MOST_LENGTH_BARS = 9
-_SCRIPTS = (
-    *("Latin", "Han", "Cyrillic", "Arabic", "Hiragana", "Katakana", "Hangul", "Devanagari"),
-    *("Greek", "Hebrew", "Thai", "Bengali", "Tamil", "Telugu", "Kannada", "Malayalam", "Gujarati"),
-    *("Gurmukhi", "Oriya", "Sinhala", "Myanmar", "Khmer", "Lao", "Tibetan", "Georgian", "Armenian"),
-    "Ethiopic",
-)
-_SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{{name}}})" for name in _SCRIPTS))
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = regex.compile(r"(?V1)[\p{Han}\p{Hiragana}]|[\p{L}\p{M}--\p{Han}--\p{Hiragana}]+")
 
@@ -65,8 +59,7 @@ def _scripts(text: str) -> tuple[tuple[str, float], ...]:
     counts: Counter[str] = Counter()
     for character, count in Counter(text).items():
         if character.isalpha():
-            found = _SCRIPT.match(character)
-            counts[str(found.lastgroup) if found else "Other"] += count
+            counts[script_of(character)] += count
     return tuple((name, count / counts.total()) for name, count in counts.most_common())
 
 
