@@ -25,6 +25,7 @@ from tokstudio.corpus.files.decoding import (
     record_blocks,
     text_blocks,
 )
+from tokstudio.corpus.files.scans import line_ends
 from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS
 from tokstudio.corpus.formats.header import Cells, Header, find_header, named_row, tidied
@@ -183,7 +184,7 @@ def _whole_rows(
         if len(waiting) > 1 and size < min(2 * len(waiting[0].data), limits.RECORD_BYTES):
             continue
         whole, lines = joined(waiting), None
-        if (end := _regular_end(whole.data, separator)) is None:
+        if (end := _regular_end(whole.data, separator, width)) is None:
             lines, end = _parse(whole, separator, width, more=True)
         rest = whole.after(end)
         if end:
@@ -195,7 +196,7 @@ def _whole_rows(
         yield (whole := joined(waiting)), _parse(whole, separator, width)[0]
 
 
-def _regular_end(data: bytes, separator: str) -> int | None:
+def _regular_end(data: bytes, separator: str, width: int) -> int | None:
     """Where the last whole row ends, if the text is such that every reader of CSV agrees on it."""
     if len(separator) > 1 or data.startswith(codecs.BOM_UTF8):
         return None
@@ -209,11 +210,15 @@ def _regular_end(data: bytes, separator: str) -> int | None:
     is_edge[[ord(separator), ord("\n"), _QUOTE]] = True
     if not is_edge[text.take(np.append(quotes[::2] - 1, quotes[1::2] + 1), mode="clip")].all():
         return None
-    if separator == "\t":
-        # Quotes around both a tab and a line end may be text: see `_are_tab_rows`.
-        tabs, ends = (np.searchsorted(quotes, np.flatnonzero(text == byte)) for byte in b"\t\n")
-        if (tabs % 2).any() and (ends % 2).any():
-            return None
+    tabs = np.flatnonzero(text == ord("\t")) if separator == "\t" else quotes[:0]
+    if (np.searchsorted(quotes, tabs) % 2).any():
+        # Quotes that lead on to a full row may be text: see `_are_tab_rows`.
+        starts = line_ends(text[:-1])
+        counts = np.diff(np.searchsorted(tabs, starts), append=len(tabs))
+        full = starts[(counts == width - 1) & (text[starts] != ord("\t"))]
+        for start in full[np.searchsorted(quotes, full) % 2 == 1].tolist():
+            if _are_tab_rows(data[data.rfind(b"\n", 0, start - 1) + 1 : start], separator, width):
+                return None
     end = len(data)
     while (open_quotes := int(np.searchsorted(quotes, end))) % 2:
         end = data.rfind(b"\n", 0, quotes[open_quotes - 1]) + 1
