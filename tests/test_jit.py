@@ -9,6 +9,7 @@ from tokstudio.jit import (
     at_least_bits,
     count_ones,
     equal_bits,
+    least_sum,
     load_word,
     prefetch,
     store_word,
@@ -29,6 +30,19 @@ def test_instructions():
     data[65] = 71
     assert _instructions(data, wide) == (1 | 1 << 63, 2**64 - 2**39, 0, 2)
     assert data[:10].tolist() == [0, *range(70, 78), 9]
+
+
+@jit.lean_kernel
+def _least_sum(costs, totals, origin):
+    return least_sum(costs, 1, totals, 2, origin)
+
+
+def test_the_least_sum_passes_over_zeros_and_takes_the_first_of_equals():
+    costs, totals = np.zeros(17, np.uint16), np.full(18, 2**31 - 2, np.int32)
+    costs[[0, 3, 6, 16]] = 1, 9, 7, 7
+    assert _least_sum(costs, totals, 2**31 - 2) == (7, 5)
+    totals[17] -= 10
+    assert _least_sum(costs, totals, 2**31 - 2) == (-3, 15)
 
 
 def _write(folder, number):

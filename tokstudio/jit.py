@@ -22,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 #: Beyond eight, reading and memory set the pace.
 THREADS: int = min(numba.config.NUMBA_NUM_THREADS, 8)
 
-_BYTE, _INT32, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_UNREAD, _INT32, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 
 def kernel(function: Function) -> Function:
@@ -60,11 +60,30 @@ def _instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(typer))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
+def _address(context: Any, builder: Any, kinds: Any, arguments: Any, pointee: Any) -> Any:
     """A pointer to item `arguments[1]` of the contiguous array `arguments[0]`, seen as flat."""
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    array = context.make_array(kinds[0])(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], kinds[1], types.intp)
+    if context.enable_boundscheck and pointee is not _UNREAD:
+        items = context.get_abi_sizeof(pointee) // context.get_abi_sizeof(array.data.type.pointee)
+        for end in (index, builder.add(index, index.type(items - 1))):
+            cgutils.do_boundscheck(context, builder, end, array.nitems)
     return builder.bitcast(builder.gep(array.data, [index]), pointee.as_pointer())
+
+
+def _load(context: Any, builder: Any, kinds: Any, arguments: Any, pointee: Any) -> Any:
+    return builder.load(_address(context, builder, kinds, arguments, pointee), align=1)
+
+
+def _repeated(builder: Any, item: Any, vector: Any) -> Any:
+    first = builder.insert_element(vector(None), item, _INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, vector.count)(None))
+
+
+def _reduced(builder: Any, operation: str, items: Any) -> Any:
+    shape = ir.FunctionType(_INT32, [items.type])
+    name = f"llvm.vector.reduce.{operation}.v{items.type.count}i32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), [items])
 
 
 @_instruction
@@ -72,7 +91,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start loading `array.flat[index]` into the cache. An index out of range does no harm."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments, _BYTE)
+        address = _address(context, builder, signature.args, arguments, _UNREAD)
         shape = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
         function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])
@@ -85,7 +104,7 @@ def load_word(_: Any, array: Any, index: Any) -> Any:
     """The 8 bytes from `array[index]` on, as a uint64. All 8 must lie inside the array."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, _WORD), align=1)
+        return _load(context, builder, signature.args, arguments, _WORD)
 
     return types.uint64(array, index), emit
 
@@ -96,7 +115,7 @@ def store_word(_: Any, array: Any, index: Any, word: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         value = context.cast(builder, arguments[2], signature.args[2], types.uint64)
-        builder.store(value, _address(context, builder, signature, arguments, _WORD), align=1)
+        builder.store(value, _address(context, builder, signature.args, arguments, _WORD), align=1)
 
     return types.void(array, index, word), emit
 
@@ -126,22 +145,42 @@ def least(_: Any, array: Any, index: Any) -> Any:
     """The smallest of the 64 uint32 items from `array[index]` on."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(_INT32, 64)
-        items = builder.load(_address(context, builder, signature, arguments, vector), align=1)
-        shape, name = ir.FunctionType(_INT32, [vector]), "llvm.vector.reduce.umin.v64i32"
-        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), [items])
+        items = _load(context, builder, signature.args, arguments, ir.VectorType(_INT32, 64))
+        return _reduced(builder, "umin", items)
 
     return types.uint32(array, index), emit
+
+
+@_instruction
+def least_sum(_: Any, costs: Any, index: Any, totals: Any, start: Any, origin: Any) -> Any:
+    """The least `costs[index + i] + totals[start + i] - origin` for `i` below 16, and that `i`.
+
+    On a tie the first wins. Costs are uint16, and those of 0 are passed over. Totals are int32,
+    and each result must fit in 28 bits.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        short, vector = ir.VectorType(ir.IntType(16), 16), ir.VectorType(_INT32, 16)
+        items = builder.zext(_load(context, builder, signature.args, arguments, short), vector)
+        sums = _load(context, builder, signature.args[2:], arguments[2:], vector)
+        base = context.cast(builder, arguments[4], signature.args[4], types.int32)
+        sums = builder.add(items, builder.sub(sums, _repeated(builder, base, vector)))
+        keys = builder.or_(builder.shl(sums, vector(4)), vector(list(range(16))))
+        keys = builder.select(builder.icmp_signed("==", items, vector(0)), vector(2**31 - 1), keys)
+        key = builder.sext(_reduced(builder, "smin", keys), _WORD)
+        parts = builder.ashr(key, _WORD(4)), builder.and_(key, _WORD(15))
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(types.int64, 2)(costs, index, totals, start, origin), emit
 
 
 def _comparison(operator: str) -> Callable[..., Any]:
     def compare(_: Any, array: Any, index: Any, value: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             vector = ir.VectorType(context.get_data_type(array.dtype), 64)
-            items = builder.load(_address(context, builder, signature, arguments, vector), align=1)
+            items = _load(context, builder, signature.args, arguments, vector)
             item = context.cast(builder, arguments[2], signature.args[2], array.dtype)
-            first = builder.insert_element(vector(None), item, _INT32(0))
-            repeated = builder.shuffle_vector(first, first, ir.VectorType(_INT32, 64)(None))
+            repeated = _repeated(builder, item, vector)
             return builder.bitcast(builder.icmp_unsigned(operator, items, repeated), _WORD)
 
         return types.uint64(array, index, value), emit

@@ -1,8 +1,9 @@
-"""Unigram training: speed beside SentencePiece, and held-out tokens beside the library's trainer.
+"""Unigram training: speed beside BPE and SentencePiece, and held-out tokens beside the library's.
 
-python -m tests.benchmarks.unigram CORPUS... [--megabytes 20] [--library-megabytes 4]
+python -m tests.benchmarks.unigram CORPUS... [--parts whole peer quality] [--megabytes 20]
 
-Each corpus is sampled in passages from end to end. The library gets less text, being far slower.
+`whole` trains on all of each corpus, and on its first 3 MB. The other parts sample it in passages
+from end to end. The library gets less text, being far slower.
 """
 
 import argparse
@@ -25,6 +26,12 @@ def ours(path, size):
     import tokstudio
 
     return tokstudio.train(recipe(path, size), cache=False).bundle
+
+
+def preset(path, size, name="unigram"):
+    import tokstudio
+
+    tokstudio.train(tokstudio.Recipe.from_preset(name, path, vocab_size=size), cache=False)
 
 
 def library(path, size):
@@ -64,6 +71,15 @@ def timed(contender, training, size, **options):
     return measure(contender, training, size, warm_up=(small, size), **options)
 
 
+def whole_row(corpus, size, folder):
+    small, start = head(corpus, 20_000, folder), head(corpus, 3_000_000, folder)
+    unigram, bpe, little = (
+        measure(preset, path, size, name, warm_up=(small, size, name), repeats=3)
+        for path, name in ((corpus, "unigram"), (corpus, "bytelevel"), (start, "unigram"))
+    )
+    return corpus.name, unigram.seconds, round(unigram.above_idle_mb), bpe.seconds, little.seconds
+
+
 def speed_row(corpus, megabytes, size, folder):
     training, _ = sample(corpus, megabytes, folder)
     mine, peer = timed(ours, training, size, repeats=2), timed(sentencepiece, training, size)
@@ -96,6 +112,8 @@ def quality_row(corpus, megabytes, size, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path)
+    parts = ["whole", "peer", "quality"]
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--megabytes", type=float, default=20)
     parser.add_argument("--vocab-size", type=int, default=32_000)
     parser.add_argument("--library-megabytes", type=float, default=4)
@@ -103,17 +121,26 @@ def main():
     given = parser.parse_args()
     print(machine())
     with tempfile.TemporaryDirectory() as folder:
-        print_table(
-            f"Unigram with {given.vocab_size:,} tokens, beside SentencePiece",
-            ["Corpus", "MB", "Ours, s", "SentencePiece, s", "Speed-up", "Ours, MB", "Theirs, MB"],
-            (speed_row(each, given.megabytes, given.vocab_size, folder) for each in given.corpora),
-        )
-        options = given.library_megabytes, given.library_vocab_size, folder
-        print_table(
-            "Held-out tokens, beside the library's trainer on the same pipeline",
-            ["Corpus", "MB", "Sizes", "Ours", "Library", "Change", "Ours, s", "Library, s"],
-            (quality_row(each, *options) for each in given.corpora),
-        )
+        if "whole" in given.parts:
+            print_table(
+                f"Whole corpora with {given.vocab_size:,} tokens",
+                ["Corpus", "Unigram, s", "Above idle, MB", "Byte-level BPE, s", "Unigram, 3 MB, s"],
+                (whole_row(each, given.vocab_size, folder) for each in given.corpora),
+            )
+        if "peer" in given.parts:
+            options = given.megabytes, given.vocab_size, folder
+            print_table(
+                f"Unigram with {given.vocab_size:,} tokens, beside SentencePiece",
+                ["Corpus", "MB", "Ours, s", "Theirs, s", "Speed-up", "Ours, MB", "Theirs, MB"],
+                (speed_row(each, *options) for each in given.corpora),
+            )
+        if "quality" in given.parts:
+            options = given.library_megabytes, given.library_vocab_size, folder
+            print_table(
+                "Held-out tokens, beside the library's trainer on the same pipeline",
+                ["Corpus", "MB", "Sizes", "Ours", "Library", "Change", "Ours, s", "Library, s"],
+                (quality_row(each, *options) for each in given.corpora),
+            )
 
 
 if __name__ == "__main__":

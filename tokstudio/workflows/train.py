@@ -6,10 +6,13 @@ import time
 
 import numpy as np
 
+from tokstudio.corpus.batch import in_order
+from tokstudio.engine.arrays import blocks
 from tokstudio.engine.count.cache import count_corpus
 from tokstudio.engine.counts import Counts
 from tokstudio.engine.encode.pieces import PieceEncoder
 from tokstudio.engine.learn import learn
+from tokstudio.jit import THREADS
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.assembly import assemble, has_superwords, pipeline_spec, reserved_tokens
 from tokstudio.recipe.bundle import Bundle
@@ -66,9 +69,14 @@ def train(
 
 def _measured(bundle: Bundle, counts: Counts, progress: Progress) -> float:
     """Bytes per token on the counted text, for a model whose training does not tell."""
-    tokens = counts.counts
+    tokens = int(counts.counts.sum())
     if bundle.spec["model"]["type"] != "WordLevel":
         encoder = PieceEncoder(bundle.steady.spec)
-        _, ends = encoder.encode(counts.data, counts.offsets, counts.byte_level, progress=progress)
-        tokens = tokens * np.diff(ends)
-    return counts.text_bytes / max(1, int(tokens.sum()) + sum(counts.added.values()))
+
+        def tokens_in(block: tuple[int, int]) -> int:
+            offsets = counts.offsets[block[0] : block[1] + 1]
+            _, ends = encoder.encode(counts.data, offsets, counts.byte_level, progress=progress)
+            return int(np.diff(ends) @ counts.counts[block[0] : block[1]])
+
+        tokens = sum(in_order(tokens_in, blocks(counts.offsets, 1 << 19), THREADS))
+    return counts.text_bytes / max(1, tokens + sum(counts.added.values()))

@@ -42,10 +42,11 @@ def model_of(vocabulary):
 
 
 def cheapest(text, costs):
-    if not text:
-        return 0
-    ends = [end for end in range(1, len(text) + 1) if text[:end] in costs]
-    return min(costs[text[:end]] + cheapest(text[end:], costs) for end in ends)
+    totals = [0]
+    for end in range(1, len(text) + 1):
+        known = (start for start in range(end) if text[start:end] in costs)
+        totals.append(min(totals[start] + costs[text[start:end]] for start in known))
+    return totals[-1]
 
 
 @pytest.fixture(scope="module")
@@ -82,12 +83,34 @@ def test_the_lattice_finds_the_cheapest_cuts_after_pruning_too(pieces, rng):
         lattice.keep(np.array(kept), pool, SILENT)
         costs = np.array([rng.randint(1, 50) for _ in range(len(lattice))], np.int32)
         lattice.count_uses(costs, pool, SILENT)
+        savings = lattice.savings(costs, pool)
     prices = dict(zip(lattice.tokens(), costs.tolist(), strict=True))
     assert lattice.uses @ costs == sum(n * cheapest(text, prices) for text, n in pieces.items())
-    for token, saving in zip(prices, lattice.savings(costs), strict=True):
+    for token, saving in zip(prices, savings, strict=True):
         if len(token) > 1:
             others = {text: price for text, price in prices.items() if text != token}
             assert saving == cheapest(token, others) - prices[token]
+
+
+def test_cuts_are_cheapest_with_long_candidates_too():
+    rng = random.Random(2)
+    words = ["".join(rng.choices("abc", k=size)) for size in (1, 3, 16, 17, 32, 33, 40)]
+    pieces = {"".join(rng.choices(words, k=8)): count for count in range(1, 30)}
+    lattice = lattice_of(pieces, 10_000, 40)
+    costs = np.array([rng.randint(1, 15_000) for _ in range(len(lattice))], np.int32)
+    prices = dict(zip(lattice.tokens(), costs.tolist(), strict=True))
+    with ThreadPoolExecutor(1) as pool:
+        lattice.count_uses(costs, pool, SILENT)
+    assert max(len(token) for token, n in zip(prices, lattice.uses, strict=True) if n) > 32
+    assert lattice.uses @ costs == sum(n * cheapest(text, prices) for text, n in pieces.items())
+
+
+def test_a_cut_stays_cheapest_when_the_cost_of_the_text_passes_32_bits():
+    lattice = lattice_of({f"{'ab' * 32_000}{end}": 1 for end in "cdefghij"}, 1, 2)
+    assert lattice.tokens()[-1] == "ab"
+    with ThreadPoolExecutor(1) as pool:
+        lattice.count_uses(np.full(len(lattice), 65_535, np.int32), pool, SILENT)
+    assert lattice.uses[-1] == 8 * 32_000
 
 
 @settings(max_examples=40)

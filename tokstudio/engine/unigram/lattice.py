@@ -6,24 +6,30 @@ prefix that is a candidate too. That chain lists all the matches, so no pass sea
 
 from __future__ import annotations
 
+import itertools
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokstudio.engine.arrays import Flags, Ints, blocks
-from tokstudio.engine.unigram.symbols import LONGEST_RUN, TASK_SIZE, SymbolText
-from tokstudio.jit import lean_kernel
+from tokstudio.engine.arrays import Bytes, Flags, Ids, Ints, blocks, gather, offsets_of
+from tokstudio.engine.unigram.symbols import TASK_SIZE, SymbolText, renumber
+from tokstudio.jit import inlined, lean_kernel, least_sum, prefetch
 from tokstudio.progress import Progress
 
 NONE = -1
 #: The columns of `Lattice.links`.
 SHORTER, LENGTH = range(2)
 _COST = 2
+#: Each step of a cut waits for the one before, so this many stretches of text take turns.
+_LANES = 5
+_U = np.uint64
 
 #: Each candidate's negative log probability, in whole units, so that sums are exact.
 Costs = NDArray[np.int32]
+#: Row `candidate + 1` has the costs of that candidate's chain by length, with 0 for no candidate.
+Menus = NDArray[np.uint16]
 
 
 @dataclass
@@ -32,10 +38,10 @@ class Lattice:
 
     text: SymbolText
     #: For each position, the longest candidate that starts there; NONE at the end of a run.
-    longest: NDArray[np.int32]
+    longest: Ids
     #: For each candidate: the next in its chain and its length; a position where it occurs;
     #: a number made from its text; and how often the best cut of the text uses it.
-    links: NDArray[np.int32]
+    links: Ids
     starts: Ints
     hashes: Ints
     uses: Ints
@@ -44,89 +50,144 @@ class Lattice:
         return len(self.links)
 
     def tokens(self) -> list[str]:
-        letters = len(self.text.alphabet)
-        places = self.starts[letters:].tolist(), self.links[letters:, LENGTH].tolist()
-        return [*self.text.alphabet, *map(self.text.spell, *places)]
+        alphabet, lengths = self.text.alphabet, self.links[len(self.text.alphabet) :, LENGTH]
+        found = gather(self.longest, self.starts[len(alphabet) :], lengths.astype(np.int64))
+        initials = heirs_of(self.links[:, LENGTH] == 1, self.links[:, SHORTER])
+        spelled = "".join([alphabet[letter] for letter in initials[found].tolist()])
+        bounds = itertools.pairwise(offsets_of(lengths).tolist())
+        return [*alphabet, *(spelled[start:end] for start, end in bounds)]
 
     def count_uses(self, costs: Costs, pool: Executor, progress: Progress) -> None:
         """Cut every piece in its cheapest way, as encoding will, and count the candidates."""
-        table, text = np.column_stack([self.links, costs]), self.text
+        bounds, width = self.text.bounds, -(-self.links[:, LENGTH].max(initial=1) // 16) * 16
+        menus = np.zeros((len(self) + 1, width), np.uint16)
+        _fill_menus(self.links, costs, menus)
 
         def count_some(task: tuple[int, int]) -> Ints:
-            uses, cheapest = np.zeros(len(table), np.int64), np.empty(LONGEST_RUN + 1, np.int64)
-            _count_uses(self.longest, table, text.bounds, text.weights, *task, cheapest, uses)
+            runs = bounds[task[0] : task[1] + 1] - bounds[task[0]]
+            longest = self.longest[bounds[task[0]] : bounds[task[1]]]
+            lanes = runs[np.searchsorted(runs, np.arange(_LANES + 1) * len(longest) // _LANES)]
+            lengths, uses = np.empty(len(longest), np.uint8), np.zeros(len(self), np.int64)
+            _cut(longest, menus, lanes, np.empty(len(longest) + width, np.int32), lengths)
+            _count_uses(longest, self.links, lengths, runs, self.text.weights[task[0] :], uses)
             return uses
 
-        self.uses = np.zeros(len(table), np.int64)
-        for uses in pool.map(count_some, blocks(text.bounds, max(TASK_SIZE, len(table)))):
+        self.uses = np.zeros(len(self), np.int64)
+        for uses in pool.map(count_some, blocks(bounds, max(TASK_SIZE, len(self)))):
             progress.check()
             self.uses += uses
 
-    def savings(self, costs: Costs) -> Ints:
+    def savings(self, costs: Costs, pool: Executor) -> Ints:
         """How much cheaper each candidate is than the best other cut of it; 0 for a character."""
         table, savings = np.column_stack([self.links, costs]), np.zeros(len(self), np.int64)
-        cheapest = np.empty(self.links[:, LENGTH].max(initial=0) + 1, np.int64)
-        _savings(self.longest, table, self.starts, len(self.text.alphabet), cheapest, savings)
+        step, longest = TASK_SIZE // 64, self.links[:, LENGTH].max(initial=0)
+
+        def some(first: int) -> None:
+            cheapest = np.empty(longest + 1, np.int64)
+            _savings(self.longest, table, self.starts[: first + step], first, cheapest, savings)
+
+        list(pool.map(some, range(len(self.text.alphabet), len(self), step)))
         return savings
 
     def keep(self, kept: Flags, pool: Executor, progress: Progress) -> None:
         """Drop the other candidates. Every character must be among those kept."""
-        heirs = np.where(kept, np.arange(len(self)), self.links[:, SHORTER])
-        while not kept[heirs].all():
-            heirs = heirs[heirs]
-        numbers = np.append(np.cumsum(kept)[heirs] - 1, NONE).astype(np.int32)
-
-        def renumber(start: int) -> None:
-            part = self.longest[start : start + TASK_SIZE]
-            part[:] = numbers.take(part)
-
-        for _ in pool.map(renumber, range(0, len(self.longest), TASK_SIZE)):
+        numbers = np.append(heirs_of(kept, self.links[:, SHORTER]), np.int32(NONE))
+        used = self.longest[: self.text.bounds[-1]]
+        parts = np.split(used, range(TASK_SIZE, len(used), TASK_SIZE))
+        for _ in pool.map(renumber, parts, itertools.repeat(numbers)):
             progress.check()
-        self.links, self.starts = self.links[kept], self.starts[kept]
-        self.hashes, self.uses = self.hashes[kept], self.uses[kept]
+        rows = np.flatnonzero(kept)
+        self.links, self.starts = self.links.take(rows, axis=0), self.starts[rows]
+        self.hashes, self.uses = self.hashes[rows], self.uses[rows]
         self.links[:, SHORTER] = numbers[self.links[:, SHORTER]]
+
+
+def heirs_of(kept: Flags, prefixes: Ids) -> Ids:
+    """For each string, which of the kept ones is its longest prefix. Prefixes must come first."""
+    heirs = prefixes.copy()
+    _inherit(kept, heirs)
+    return heirs
+
+
+@lean_kernel
+def _inherit(kept: Flags, heirs: Ids) -> None:
+    count = 0
+    for at in range(len(kept)):
+        heirs[at] = count if kept[at] else heirs[heirs[at]]
+        count += kept[at]
+
+
+@lean_kernel
+def _fill_menus(links: Ids, costs: Costs, menus: Menus) -> None:
+    menus[0, 0] = 1
+    for candidate in range(len(links)):
+        shorter = links[candidate, SHORTER]
+        if shorter != NONE:
+            for length in range(links[shorter, LENGTH]):
+                menus[candidate + 1, length] = menus[shorter + 1, length]
+        menus[candidate + 1, links[candidate, LENGTH] - 1] = costs[candidate]
+
+
+@lean_kernel
+def _cut(longest: Ids, menus: Menus, lanes: Ints, cheapest: Ids, lengths: Bytes) -> None:
+    """Going backwards, note the length of the best token at each place; on a tie, the shortest.
+
+    `cheapest` holds the cost from each place on. It may overflow, as only differences count.
+    """
+    # With the usual width as a constant, the compiler unrolls the lanes.
+    if menus.shape[1] == 16:
+        _cut_lanes(longest, menus, 16, lanes, cheapest, lengths)
+    else:
+        _cut_lanes(longest, menus, menus.shape[1], lanes, cheapest, lengths)
+
+
+@inlined
+def _cut_lanes(
+    longest: Ids, menus: Menus, width: int, lanes: Ints, cheapest: Ids, lengths: Bytes
+) -> None:
+    steps = 0
+    for lane in range(_LANES):
+        steps = max(steps, lanes[lane + 1] - lanes[lane])
+    for step in range(1, steps + 1):
+        for lane in range(_LANES):
+            at = lanes[lane + 1] - step
+            if at < lanes[lane]:
+                continue
+            prefetch(menus, (longest[_U(max(at - 8, 0))] + 1) * width)
+            menu, rest = (longest[_U(at)] + 1) * width, cheapest[_U(at + 1)]
+            best, length = least_sum(menus, menu, cheapest, at + 1, rest)
+            for skipped in range(16, width, 16):
+                cost, further = least_sum(menus, menu + skipped, cheapest, at + 1 + skipped, rest)
+                if cost < best:
+                    best, length = cost, skipped + further
+            cheapest[_U(at)], lengths[_U(at)] = rest + best, length + 1
 
 
 @lean_kernel
 def _count_uses(
-    longest: NDArray[np.int32],
-    table: NDArray[np.int32],
-    bounds: Ints,
-    weights: Ints,
-    first: int,
-    last: int,
-    cheapest: Ints,
-    uses: Ints,
+    longest: Ids, links: Ids, lengths: Bytes, bounds: Ints, weights: Ints, uses: Ints
 ) -> None:
-    # `cheapest[i]` holds the cost of the run from `i` on, above the candidate that it starts with.
-    bits = 32
-    for run in range(first, last):
-        start, size = bounds[run], bounds[run + 1] - bounds[run] - 1
-        cheapest[size] = 0
-        for at in range(size - 1, -1, -1):
-            best, candidate = 1 << 62, np.int64(longest[start + at])
-            while candidate != NONE:
-                rest = cheapest[np.uint64(at + table[np.uint64(candidate), LENGTH])] >> bits
-                best = min(best, (table[np.uint64(candidate), _COST] + rest) << bits | candidate)
-                candidate = np.int64(table[np.uint64(candidate), SHORTER])
-            cheapest[at] = best
-        at = 0
-        while at < size:
-            candidate = cheapest[at] & (1 << bits) - 1
+    for run in range(len(bounds) - 1):
+        at, end = bounds[run], bounds[run + 1] - 1
+        while at < end:
+            candidate, length = _U(longest[_U(at)]), lengths[_U(at)]
+            while links[candidate, LENGTH] != length:
+                candidate = _U(links[candidate, SHORTER])
             uses[candidate] += weights[run]
-            at += table[candidate, LENGTH]
+            at += length
 
 
 @lean_kernel
 def _savings(
-    longest: NDArray[np.int32],
-    table: NDArray[np.int32],
+    longest: Ids,
+    table: Ids,
     starts: Ints,
-    letters: int,
+    first: int,
     cheapest: Ints,
     savings: Ints,
 ) -> None:
-    for whole in range(letters, len(table)):
+    for whole in range(first, len(starts)):
+        prefetch(longest, starts[min(whole + 8, len(starts) - 1)])
         size = table[whole, LENGTH]
         cheapest[size] = 0
         for at in range(size - 1, -1, -1):

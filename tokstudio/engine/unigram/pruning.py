@@ -17,7 +17,7 @@ from tokstudio.engine.counts import Counts
 from tokstudio.engine.messages import require_room, shortfall
 from tokstudio.engine.unigram.lattice import Costs, Lattice
 from tokstudio.engine.unigram.seeds import STAGE as SEEDING
-from tokstudio.engine.unigram.seeds import seed
+from tokstudio.engine.unigram.seeds import highest, seed
 from tokstudio.engine.unigram.symbols import read_symbols
 from tokstudio.jit import THREADS
 from tokstudio.progress import SILENT, Progress
@@ -44,7 +44,7 @@ def learn_unigram(
     reserved: Sequence[str],
     *,
     required: str = "",
-    threads: int | None = None,
+    threads: int = THREADS,
     progress: Progress = SILENT,
 ) -> Vocabulary:
     """`reserved` take the first ids. The characters of `required` get tokens even if unseen."""
@@ -56,14 +56,14 @@ def learn_unigram(
     needs = f"{counted(len(reserved), 'reserved token')} and the alphabet"
     require_room(model.vocab_size, least, needs)
     room = model.vocab_size - least
-    with ThreadPoolExecutor(threads or THREADS) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         longest = model.max_piece_length if room else 0
-        lattice = seed(text, SEEDS_PER_TOKEN * room, longest, reserved, pool, progress)
+        lattice = seed(text, SEEDS_PER_TOKEN * room, longest, reserved, pool, progress, threads)
         _prune(lattice, len(text.alphabet) + room, model, pool, progress)
-    costs = _reachable(lattice, _costs(lattice.uses))
+        costs = _reachable(lattice, _costs(lattice.uses), pool)
     scores = dict(zip(lattice.tokens(), (-costs / NAT).tolist(), strict=True))
     barred = {token: barring_score(token, scores) for token in reserved}
-    learned = sorted(scores.keys() - barred.keys(), key=lambda token: (-scores[token], token))
+    learned = sorted(sorted(scores.keys() - barred.keys()), key=scores.__getitem__, reverse=True)
     return Vocabulary(
         [*reserved, *learned],
         scores=[*barred.values(), *map(scores.__getitem__, learned)],
@@ -88,7 +88,7 @@ def _prune(lattice: Lattice, size: int, model: Unigram, pool: Executor, progress
         for _ in range(model.n_sub_iterations):
             lattice.count_uses(_costs(lattice.uses) + TOKEN_PRICE, pool, progress)
         hurried = progress.keep_requested()
-        lattice.keep(_most_useful(lattice, size if hurried else next_size), pool, progress)
+        lattice.keep(_most_useful(lattice, size if hurried else next_size, pool), pool, progress)
         if hurried:
             break
     progress.report(STAGE, len(sizes) - 1, len(sizes), "rounds")
@@ -103,18 +103,16 @@ def _costs(uses: Ints) -> Costs:
     return costs
 
 
-def _most_useful(lattice: Lattice, count: int) -> Flags:
+def _most_useful(lattice: Lattice, count: int, pool: Executor) -> Flags:
     """The alphabet, and the candidates without which the text would cost most."""
-    loss = (lattice.uses + PRIOR) * lattice.savings(_costs(lattice.uses) + TOKEN_PRICE)
+    loss = (lattice.uses + PRIOR) * lattice.savings(_costs(lattice.uses) + TOKEN_PRICE, pool)
     loss[: len(lattice.text.alphabet)] = np.inf
-    kept = np.zeros(len(lattice), bool)
-    kept[np.lexsort((lattice.hashes, -loss))[:count]] = True
-    return kept
+    return highest(loss, lattice.hashes, count)
 
 
-def _reachable(lattice: Lattice, costs: Costs) -> Costs:
+def _reachable(lattice: Lattice, costs: Costs, pool: Executor) -> Costs:
     """The costs, lowered where needed so that each token is the best cut of its own text."""
     letters = len(lattice.text.alphabet)
-    while (lacking := (1 - lattice.savings(costs)[letters:]).clip(min=0)).any():
+    while (lacking := (1 - lattice.savings(costs, pool)[letters:]).clip(min=0)).any():
         costs[letters:] -= lacking
     return costs

@@ -1,7 +1,9 @@
 """The candidates that training starts from: the commonest substrings.
 
-Every position of the text is sorted by what follows it, one symbol deeper in each pass. The
-positions that share a substring then form a group, and only common groups are sorted further.
+Each position of the text holds the number of the longest common substring known to start there.
+A substring can be common only if it is common without its last symbol and without its first. So
+each pass counts the pairs of neighbouring numbers that the pass before gave out, and numbers the
+common pairs in turn. The text is read in order and rewritten in place.
 """
 
 from __future__ import annotations
@@ -13,25 +15,25 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from tokstudio.engine.arrays import Flags, Ints, blocks, offsets_of
-from tokstudio.engine.unigram.lattice import LENGTH, NONE, SHORTER, Lattice
-from tokstudio.engine.unigram.symbols import END, TASK_SIZE, SymbolText
-from tokstudio.jit import lean_kernel, prefetch
+from tokstudio.engine.arrays import Flags, Ids, Ints, blocks
+from tokstudio.engine.unigram.lattice import NONE, Lattice, heirs_of
+from tokstudio.engine.unigram.symbols import TASK_SIZE, SymbolText, renumber
+from tokstudio.jit import at_least_bits, inlined, lean_kernel, prefetch, trailing_zeros
 from tokstudio.progress import Progress
 
 STAGE = "Finding candidates"
 
-#: A table with a row for each group. Its entries are those from START up to STOP. HASH comes
-#: from the substring alone, to break ties. BEFORE is the symbol that always precedes it, or END.
-Groups = NDArray[np.int64]
-_START, _STOP, _LENGTH, _WEIGHT, _PARENT, _HASH, _BEFORE = range(7)
-_COLUMNS = 7
-_HASH_FACTOR = 0x5851F42D4C957F2D
-
-#: An entry holds a position in its low half and the position's weight above it.
-_POSITION = (1 << 32) - 1
+#: The columns of a row of pairs: both numbers, how often they occur, and one place where they do.
+_KEY, _WEIGHT, _START = range(3)
+_LOW_HALF = (1 << 32) - 1
 _HEAVIEST = (1 << 31) - 1
-_AHEAD = 24
+_HASH_FACTOR = 0x5851F42D4C957F2D
+#: Pairs are looked up about this many at a time, so that their cache misses overlap.
+_GROUP = 128
+_U = np.uint64
+
+#: An open-addressed index of the rows, which holds their numbers plus one, and the rows.
+_Pairs = tuple[Ids, Ints]
 
 
 def seed(
@@ -41,33 +43,69 @@ def seed(
     barred: Iterable[str],
     pool: Executor,
     progress: Progress,
+    threads: int = 1,
 ) -> Lattice:
-    """Every character, and at most `wanted` longer substrings that occur at least twice."""
-    entries = np.repeat(np.minimum(text.weights, _HEAVIEST) << 32, np.diff(text.bounds))
-    entries |= np.arange(len(entries), dtype=np.int32)
+    """Every character, and at most `wanted` longer substrings that occur at least twice.
+
+    The lattice takes over the symbols of `text`.
+    """
+    letters = len(text.alphabet)
     barred_hashes = _hashes(text, [token for token in barred if len(token) <= longest])
-    groups = np.zeros((1, _COLUMNS), np.int64)
-    groups[0, _STOP] = len(entries)
-    best, least = groups[:0], 2
-    for length in range(longest + 1):
-        children = [groups[:0]]
+    tasks = list(blocks(text.bounds, TASK_SIZE // 4))
+    shares = [_Share(text, tasks[at::threads], progress) for at in range(threads)]
+    # The substrings of the present length are numbered from `first` on. A hash comes from the
+    # substring alone, and breaks ties. Number 0 is END.
+    first, ends = 1, np.arange(1, letters + 1)
+    hashes, weights, starts = ends * _HASH_FACTOR, text.frequencies, np.zeros(letters, np.int64)
+    prefixes = [np.zeros(letters + 1, np.int32)]
+    best, least = np.empty((5, 0), np.int64), 2
+    for length in range(1, longest + 1):
+        progress.report(STAGE, length - 1, longest)
+        after = first + len(weights)
+        useful = ~np.isin(hashes, barred_hashes) & (length > 1)
         if length < longest:
-            sizes = offsets_of(groups[:, _STOP] - groups[:, _START])
-            split = partial(_split_some, text, entries, groups, sizes, least)
-            for found in pool.map(split, blocks(sizes, TASK_SIZE)):
-                progress.report(STAGE, length, longest)
-                children.append(found)
-        longer = np.concatenate(children)
-        if length > 1:
-            useful = _stand_alone(groups, longer) | (length == longest)
-            useful &= ~np.isin(groups[:, _HASH], barred_hashes)
-            best = np.concatenate([best, groups[useful]])
-        if len(best) > wanted:
-            best = _commonest(best, wanted)
-            # No substring is commoner than its start, so rarer groups need no more sorting.
-            least = int(best[:, _WEIGHT].min())
-        groups = longer[longer[:, _WEIGHT] >= least]
-    return _lattice(text, entries, best, progress)
+            list(pool.map(partial(_Share.count, first=first, after=after), shares))
+            places = [shares[0].absorb(share) for share in shares[1:]]
+            pairs = shares[0].rows[: shares[0].size]
+            common = np.flatnonzero(pairs[:, _WEIGHT] >= least)
+            keys, longer = pairs[common, _KEY], pairs[common, _WEIGHT]
+            lefts, rights = (keys >> 32) - first, (keys & _LOW_HALF) - first
+            # A substring that only ever occurs inside one longer one, like "ecaus", is no use.
+            for parts in (lefts, rights):
+                useful[parts[weights[parts] == longer]] = False
+        chosen = np.flatnonzero(useful)
+        if len(chosen) > wanted:
+            chosen = chosen[highest(weights[chosen], hashes[chosen], wanted)]
+        lengths = np.full_like(chosen, length)
+        found = weights[chosen], hashes[chosen], first + chosen, lengths, starts[chosen]
+        best = np.hstack([best, found])
+        if best.shape[1] >= wanted:
+            best = best.compress(highest(best[0], best[1], wanted), axis=1)
+            # No substring is commoner than its start, so rarer ones need not be followed.
+            least = int(best[0].min())
+        if length == longest:
+            break
+        followed = np.flatnonzero(longer >= least)
+        common, lefts, ends = common[followed], lefts[followed], ends[rights[followed]]
+        first, hashes = after, (hashes[lefts] + ends) * _HASH_FACTOR
+        weights, starts = longer[followed], pairs[common, _START]
+        # Where the pair is rare, the position goes back to the shorter substring.
+        outcomes = (pairs[:, _KEY] >> 32).astype(np.int32)
+        prefixes.append(outcomes[common])
+        outcomes[common] = np.arange(first, first + len(common))
+        shares[0].outcomes = outcomes
+        for share, rows in zip(shares[1:], places, strict=True):
+            share.outcomes = outcomes[rows]
+    return _lattice(text, best, np.concatenate(prefixes), first, shares, pool)
+
+
+def highest(values: NDArray[np.number], hashes: Ints, count: int) -> Flags:
+    """Marks the `count` highest values. Of equal ones, those with the lowest hashes win."""
+    least = np.partition(values, -count)[-count]
+    kept: Flags = values > least
+    tied = np.flatnonzero(values == least)
+    kept[tied[np.argsort(hashes[tied])[: count - kept.sum()]]] = True
+    return kept
 
 
 def _hashes(text: SymbolText, tokens: list[str]) -> Ints:
@@ -80,139 +118,161 @@ def _hashes(text: SymbolText, tokens: list[str]) -> Ints:
     return np.array(hashes, np.uint64).view(np.int64)
 
 
-def _stand_alone(groups: Groups, children: Groups) -> Flags:
-    """False for a substring that only ever occurs inside one longer one, like "ecaus"."""
-    alone: Flags = groups[:, _BEFORE] == END
-    parents = children[:, _PARENT]
-    alone[parents[children[:, _WEIGHT] == groups[parents, _WEIGHT]]] = False
-    return alone
-
-
-def _commonest(groups: Groups, count: int) -> Groups:
-    weights = groups[:, _WEIGHT]
-    least = np.partition(weights, -count)[-count]
-    kept, tied = weights > least, np.flatnonzero(weights == least)
-    kept[tied[np.argsort(groups[tied, _HASH])[: count - kept.sum()]]] = True
-    commonest: Groups = groups[kept]
-    return commonest
-
-
-def _split_some(
-    text: SymbolText,
-    entries: Ints,
-    groups: Groups,
-    sizes: Ints,
-    least: int,
-    task: tuple[int, int],
-) -> Groups:
-    first, last = task
-    kinds, largest = len(text.alphabet) + 1, np.diff(sizes[first : last + 1]).max()
-    children = np.empty((min(sizes[last] - sizes[first], kinds * (last - first)), _COLUMNS), "i8")
-    scratch = np.zeros((kinds, 4), np.int64), np.empty(largest, "i8"), np.empty(largest, "i4")
-    found = _split(text.symbols, entries, groups, first, last, least, children, *scratch)
-    return children[:found].copy()
-
-
-@lean_kernel
-def _split(
-    symbols: NDArray[np.int32],
-    entries: Ints,
-    groups: Groups,
-    first: int,
-    last: int,
-    least: int,
-    children: Groups,
-    tally: Ints,
-    held: Ints,
-    following: NDArray[np.int32],
-) -> int:
-    """Sort each group by its next symbol. Returns how many common children were written."""
-    size, weight, before, seen = 0, 1, 2, 3  # The columns of `tally`, which has a row a symbol.
-    found = 0
-    for group in range(first, last):
-        start, stop, depth = groups[group, _START], groups[group, _STOP], groups[group, _LENGTH]
-        # The text is read all over, so what the coming groups start with is asked for early.
-        prefetch(entries, groups[min(group + 4, last - 1), _START])
-        coming = groups[min(group + 2, last - 1)]
-        for at in range(coming[_START], min(coming[_STOP], coming[_START] + _AHEAD)):
-            prefetch(symbols, (entries[at] & _POSITION) + depth)
-        kinds = 0
-        for at in range(start, stop):
-            if at + _AHEAD < stop:
-                prefetch(symbols, (entries[at + _AHEAD] & _POSITION) + depth)
-            position = entries[at] & _POSITION
-            symbol, previous = np.uint32(symbols[position + depth]), symbols[position - 1]
-            held[at - start], following[at - start] = entries[at], symbol
-            if tally[symbol, size] == 0:
-                tally[kinds, seen], tally[symbol, before] = symbol, previous
-                kinds += 1
-            tally[symbol, size] += 1
-            tally[symbol, weight] += entries[at] >> 32
-            tally[symbol, before] *= tally[symbol, before] == previous
-        at = start
-        for kind in range(kinds):
-            symbol = tally[kind, seen]
-            end = at + tally[symbol, size]
-            if symbol != END and tally[symbol, weight] >= least:
-                children[found, _START], children[found, _STOP] = at, end
-                children[found, _WEIGHT], children[found, _PARENT] = tally[symbol, weight], group
-                children[found, _HASH] = (groups[group, _HASH] + symbol) * _HASH_FACTOR
-                children[found, _LENGTH], children[found, _BEFORE] = (
-                    depth + 1,
-                    tally[symbol, before],
-                )
-                found += 1
-            tally[symbol, size], at = at, end
-        if kinds > 1:
-            for at in range(stop - start):
-                entries[tally[following[at], size]] = held[at]
-                tally[following[at], size] += 1
-        for kind in range(kinds):
-            tally[tally[kind, seen], size] = tally[tally[kind, seen], weight] = 0
-    return found
-
-
-def _lattice(text: SymbolText, entries: Ints, groups: Groups, progress: Progress) -> Lattice:
+def _lattice(
+    text: SymbolText, best: Ints, prefixes: Ids, first: int, shares: list[_Share], pool: Executor
+) -> Lattice:
+    uses, hashes, numbers, lengths, starts = best
     letters = len(text.alphabet)
-    links = np.empty((letters + len(groups), 2), np.int32)
-    links[:letters, SHORTER], links[:letters, LENGTH] = NONE, 1
-    links[letters:, LENGTH] = groups[:, _LENGTH]
-    longest = text.symbols - 1
-    for first in range(0, len(entries), 8 * TASK_SIZE):
-        progress.check()
-        part = entries[first : first + 8 * TASK_SIZE]
-        _link(part, first, groups, links, longest, np.empty(len(part), np.int32))
+    kept = np.zeros(len(prefixes), np.bool_)
+    kept[: letters + 1] = kept[numbers] = True
+    heirs = heirs_of(kept, prefixes) - 1
+    list(pool.map(partial(_Share.finish, first=first, heirs=heirs), shares))
+    links = np.full((letters + len(numbers), 2), (NONE, 1), np.int32)
+    links[letters:] = np.column_stack([heirs[prefixes[numbers]], lengths])
     return Lattice(
         text,
-        longest,
+        text.symbols,
         links,
-        starts=np.concatenate([np.zeros(letters, "i8"), entries[groups[:, _START]] & _POSITION]),
-        hashes=np.concatenate([np.arange(letters), groups[:, _HASH]]),
-        uses=np.concatenate([text.frequencies, groups[:, _WEIGHT]]),
+        starts=np.concatenate([np.zeros(letters, np.int64), starts]),
+        hashes=np.concatenate([np.arange(letters), hashes]),
+        uses=np.concatenate([text.frequencies, uses]),
     )
 
 
-@lean_kernel
-def _link(
-    part: Ints,
-    first: int,
-    groups: Groups,
-    links: NDArray[np.int32],
-    longest: NDArray[np.int32],
-    marks: NDArray[np.int32],
-) -> None:
-    """Note the longest candidate at each position of `part`, the entries from `first` on.
+class _Share:
+    """One thread's ranges of runs, and the pairs in them.
 
-    Groups come shortest first and lie inside their prefixes' groups, so each overwrites those.
+    Between two passes a counted position names its pair's row, and `outcomes` gives each row's
+    number. The next pass puts that in as it goes.
     """
-    letters = len(links) - len(groups)
-    for at in range(len(part)):
-        marks[at] = longest[part[at] & _POSITION]
-    for group in range(len(groups)):
-        start, stop = groups[group, _START] - first, groups[group, _STOP] - first
-        if 0 <= start < len(part):
-            links[letters + group, SHORTER] = marks[start]
-        for at in range(max(start, 0), min(stop, len(part))):
-            marks[at] = letters + group
-    for at in range(len(part)):
-        longest[part[at] & _POSITION] = marks[at]
+
+    def __init__(self, text: SymbolText, tasks: list[tuple[int, int]], progress: Progress) -> None:
+        self._text, self._tasks, self._progress = text, tasks, progress
+        self._slots, self.rows, self.size = np.zeros(2, np.int32), np.empty((0, 3), np.int64), 0
+        self.outcomes = np.arange(1, len(text.alphabet) + 1, dtype=np.int32)
+
+    def count(self, first: int, after: int) -> None:
+        text, group = self._text, np.empty((_GROUP + 64, 3), np.int64)
+        runs = text.symbols.view(np.uint32), text.bounds, text.weights
+        # Later passes have few pairs, and a smaller index stays in the cache.
+        self._slots = self._slots[: 4 << (self.size + TASK_SIZE // 4).bit_length()]
+        self._slots[:] = self.size = 0
+        for start, stop in self._tasks:
+            self._progress.check()
+            pairs = self._with_room(int(text.bounds[stop] - text.bounds[start]))
+            numbering = self.outcomes, first, after
+            self.size = _count(*runs, start, stop, *numbering, pairs, self.size, group)
+
+    def absorb(self, other: _Share) -> Ints:
+        """Add the other's pairs, and return their rows here."""
+        rows = other.rows[: other.size]
+        for start in range(0, len(rows), TASK_SIZE):
+            self._progress.check()
+            part = rows[start : start + TASK_SIZE]
+            self.size = _add(self._with_room(len(part)), self.size, part)
+        return rows[:, _KEY]
+
+    def finish(self, first: int, heirs: Ids) -> None:
+        """Put `heirs[number]` in the place of each number."""
+        numbers, bounds = np.append(heirs[:first], heirs[self.outcomes]), self._text.bounds
+        for start, stop in self._tasks:
+            self._progress.check()
+            renumber(self._text.symbols[bounds[start] : bounds[stop]], numbers)
+
+    def _with_room(self, more: int) -> _Pairs:
+        needed = self.size + more
+        if needed > len(self.rows):
+            # Room that is not written to costs no memory, but every copy does.
+            old, self.rows = self.rows, np.empty((4 * needed, 3), np.int64)
+            self.rows[: self.size] = old[: self.size]
+        if 2 * needed > len(self._slots):
+            self._slots = np.zeros(4 << needed.bit_length(), np.int32)
+            _index((self._slots, self.rows), self.size)
+        return self._slots, self.rows
+
+
+@lean_kernel
+def _count(
+    numbers: NDArray[np.uint32],
+    bounds: Ints,
+    weights: Ints,
+    run: int,
+    last_run: int,
+    outcomes: Ids,
+    first: int,
+    after: int,
+    pairs: _Pairs,
+    size: int,
+    group: Ints,
+) -> int:
+    """Count neighbours that are both numbered `first` or higher, and write `after` plus the pair's
+    row in the place of the left one. Returns the new number of rows."""
+    stop, members, left, expected = bounds[last_run], 0, 0, -1
+    for start in range(bounds[run], stop, 64):
+        waiting = at_least_bits(numbers, start, first) & ~_U(0) >> _U(max(start + 64 - stop, 0))
+        while waiting:
+            at = start + int(np.int64(trailing_zeros(waiting)))
+            waiting &= waiting - _U(1)
+            right = int(np.int64(outcomes[_U(numbers[_U(at)] - first)]))
+            numbers[_U(at)] = right
+            while bounds[_U(run + 1)] <= at:
+                run += 1
+            row = _U(members)
+            group[row, _KEY], group[row, _START] = left << 32 | right, at - 1
+            group[row, _WEIGHT] = min(weights[_U(run)], _HEAVIEST)
+            members += (at == expected) & (min(left, right) >= first)
+            left, expected = right, at + 1
+        if members >= _GROUP or start + 64 >= stop:
+            size = _add_group(pairs, size, group, 0, members)
+            for member in range(_U(members)):
+                numbers[_U(group[member, _START])] = after + group[member, _KEY]
+            members = 0
+    return size
+
+
+@inlined
+def _home(slots: Ids, key: int) -> np.uint64:
+    home: np.uint64 = (_U(key) * _U(0x9E3779B97F4A7C15) >> _U(32)) * _U(len(slots)) >> _U(32)
+    return home
+
+
+@inlined
+def _add_group(pairs: _Pairs, size: int, new: Ints, start: int, stop: int) -> int:
+    """Add these rows of `new`, and replace the key of each by the row that it went to."""
+    slots, rows = pairs
+    for member in range(_U(start), _U(stop)):
+        prefetch(slots, _home(slots, new[member, _KEY]))
+    for member in range(_U(start), _U(stop)):
+        prefetch(rows, 3 * slots[_home(slots, new[member, _KEY])] - 3)
+    for member in range(_U(start), _U(stop)):
+        key = new[member, _KEY]
+        slot = _home(slots, key)
+        row = slots[slot] - 1
+        while row >= 0 and rows[_U(row), _KEY] != key:
+            slot = (slot + _U(1)) & _U(len(slots) - 1)
+            row = slots[slot] - 1
+        if row < 0:
+            row, size = size, size + 1
+            slots[slot] = size
+            rows[row, _KEY], rows[row, _WEIGHT], rows[row, _START] = key, 0, new[member, _START]
+        rows[_U(row), _WEIGHT] += new[member, _WEIGHT]
+        new[member, _KEY] = row
+    return size
+
+
+@lean_kernel
+def _add(pairs: _Pairs, size: int, new: Ints) -> int:
+    for start in range(0, len(new), _GROUP):
+        size = _add_group(pairs, size, new, start, min(start + _GROUP, len(new)))
+    return size
+
+
+@lean_kernel
+def _index(pairs: _Pairs, size: int) -> None:
+    slots, rows = pairs
+    for row in range(size):
+        prefetch(slots, _home(slots, rows[min(row + 16, size - 1), _KEY]))
+        slot = _home(slots, rows[row, _KEY])
+        while slots[slot]:
+            slot = (slot + _U(1)) & _U(len(slots) - 1)
+        slots[slot] = row + 1

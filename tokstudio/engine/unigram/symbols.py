@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tokstudio.engine.arrays import Bytes, Ints, blocks, code_point_at
+from tokstudio.engine.arrays import Bytes, Ids, Ints, blocks, code_point_at
 from tokstudio.engine.counts import Counts
 from tokstudio.errors import TokstudioError
 from tokstudio.jit import lean_kernel
@@ -24,11 +23,13 @@ TASK_SIZE = 1 << 19
 
 _MOST_SYMBOLS = 2**31 - 1
 _CODE_POINTS = 0x110000
+_PADDING = 64
 
 
 @dataclass(frozen=True)
 class SymbolText:
-    symbols: NDArray[np.int32]
+    #: Kernels read whole vectors, so spare items follow the last run.
+    symbols: Ids
     #: Run `i` is `symbols[bounds[i] : bounds[i + 1]]`, its END included.
     bounds: Ints
     #: How often each run occurs.
@@ -36,11 +37,6 @@ class SymbolText:
     #: The characters in code point order, as the vocabulary spells them, and their counts.
     alphabet: str
     frequencies: Ints
-
-    def spell(self, start: int, length: int) -> str:
-        return "".join(
-            [self.alphabet[s - 1] for s in self.symbols[start : start + length].tolist()]
-        )
 
 
 def read_symbols(counts: Counts, required: Iterable[str], progress: Progress) -> SymbolText:
@@ -51,7 +47,7 @@ def read_symbols(counts: Counts, required: Iterable[str], progress: Progress) ->
             "The distinct pieces of this corpus exceed 2 GB, which is the limit for Unigram.",
             "Train on a sample of the corpus.",
         )
-    symbols = np.empty(len(counts.data) + most_runs, np.int32)
+    symbols = np.empty(len(counts.data) + most_runs + _PADDING, np.int32)
     bounds, weights = np.zeros(most_runs + 1, np.int64), np.empty(most_runs, np.int64)
     frequencies = np.zeros(_CODE_POINTS + 1, np.int64)
     byte_chars = np.array([ord(char) for char in BYTE_CHARS if counts.byte_level], np.int64)
@@ -63,11 +59,16 @@ def read_symbols(counts: Counts, required: Iterable[str], progress: Progress) ->
 
     present = frequencies > 0
     present[[ord(char) + 1 for char in (BYTE_CHARS if counts.byte_level else required)]] = True
-    symbols, numbers = symbols[: bounds[runs]], np.cumsum(present, dtype=np.int32)
-    for start in range(0, len(symbols), TASK_SIZE):
-        symbols[start : start + TASK_SIZE] = numbers[symbols[start : start + TASK_SIZE]]
+    symbols = symbols[: bounds[runs] + _PADDING]
+    renumber(symbols[: bounds[runs]], np.cumsum(present, dtype=np.int32))
     alphabet = "".join(map(chr, np.flatnonzero(present) - 1))
     return SymbolText(symbols, bounds[: runs + 1], weights[:runs], alphabet, frequencies[present])
+
+
+@lean_kernel
+def renumber(items: Ids, numbers: Ids) -> None:
+    for at in range(len(items)):
+        items[at] = numbers[items[at]]
 
 
 @lean_kernel
@@ -76,7 +77,7 @@ def _decode(
     offsets: Ints,
     counts: Ints,
     byte_chars: Ints,
-    symbols: NDArray[np.int32],
+    symbols: Ids,
     bounds: Ints,
     weights: Ints,
     runs: int,
