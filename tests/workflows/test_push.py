@@ -15,8 +15,8 @@ from tests.support.hub import LARGE_FILE, ORGANISATION, READ_TOKEN, WRITE_TOKEN
 from tests.support.recipes import trained_on
 from tokstudio import push
 from tokstudio.errors import Cancelled
-from tokstudio.hub.account import Account, clean_token
 from tokstudio.hub.errors import HubError, HubUnavailable, NotOnHub, SignInNeeded
+from tokstudio.hub.names import Account, clean_token
 from tokstudio.progress import Progress
 from tokstudio.publish.push_plan import PushRefused
 from tokstudio.workflows.push import carry_out, plan_push, sign_in

@@ -88,6 +88,18 @@ class Rows:
         """How many documents start in this batch."""
         return len(self.continues) - int(np.count_nonzero(self.continues))
 
+    def select(self, documents: NDArray[np.bool_], carried: bool = True) -> Rows:
+        """The documents for which this is true. `carried` is for one that began earlier."""
+        segments = np.append(carried, documents)[np.cumsum(~self.continues)]
+        return Rows(
+            self.batch.select(segments),
+            self.continues[segments],
+            None if self.columns is None else self.columns.filter(documents),
+            None if self.pairs is None else self.pairs.select(documents),
+            None if self.indices is None else self.indices[documents],
+            self.spelled,
+        )
+
 
 def gathered(parts: Iterable[Rows]) -> Iterator[Rows]:
     """The same rows, with those of many small files joined. Large parts are not copied."""

@@ -68,15 +68,9 @@ class Selector:
             return rows
         kept = self._kept(self._number(rows.documents))
         self.documents_used += int(np.count_nonzero(kept))
-        segments = np.append(self._document_kept, kept)[np.cumsum(~rows.continues)]
-        self._document_kept = bool(segments[-1])
-        return Rows(
-            rows.batch.select(segments),
-            rows.continues[segments],
-            None if rows.columns is None else rows.columns.filter(kept),
-            None if rows.pairs is None else rows.pairs.select(kept),
-            None if rows.indices is None else rows.indices[kept],
-        )
+        chosen = rows.select(kept, self._document_kept)
+        self._document_kept = bool(kept[-1]) if len(kept) else self._document_kept
+        return chosen
 
     def _tally(self, documents: NDArray[np.int64], kept: NDArray[np.bool_]) -> None:
         """`documents` numbers each passage's document; 0 is the one that began earlier."""

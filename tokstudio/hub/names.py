@@ -1,9 +1,12 @@
-"""The Hub's rules for names, without importing its client, so a field can check as it is typed."""
+"""The Hub's names, accounts and access tokens, without its client, for the window to check."""
 
 from __future__ import annotations
 
 import os
 import re
+from dataclasses import dataclass
+
+from tokstudio.hub.errors import SignInNeeded
 
 MAX_NAME_LENGTH = 96
 DEFAULT_ENDPOINT = "https://huggingface.co"
@@ -35,3 +38,36 @@ def new_token_url() -> str:
     """The page on which a user makes an access token that may write."""
     endpoint = os.environ.get("HF_ENDPOINT", DEFAULT_ENDPOINT).rstrip("/")
     return f"{endpoint}/settings/tokens/new?tokenType=write"
+
+
+@dataclass(frozen=True)
+class Account:
+    user: str
+    #: Those that the user may write to.
+    organisations: tuple[str, ...]
+    read_only: bool
+
+
+class Token(str):
+    """An access token. Its repr hides it, so that it stays out of logs of a job's arguments."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return "Token(...)"
+
+
+def clean_token(pasted: str | None) -> Token:
+    """The token without the spaces and line ends around it."""
+    token = Token((pasted or "").strip())
+    if not token:
+        raise SignInNeeded(
+            "You are not signed in to the Hub.",
+            f"Run `hf auth login` or set HF_TOKEN. Tokens are made at {new_token_url()}",
+        )
+    if not re.fullmatch(r"[!-~]+", token):
+        raise SignInNeeded(
+            "That is not an access token: it holds a space or an unusual character.",
+            "Copy the token again. It starts with hf_.",
+        )
+    return token

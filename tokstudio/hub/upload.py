@@ -21,9 +21,9 @@ from huggingface_hub import (
     login,
 )
 
-from tokstudio.hub.account import Account, clean_token
 from tokstudio.hub.client import call
 from tokstudio.hub.errors import NotOnHub
+from tokstudio.hub.names import Account, clean_token
 from tokstudio.progress import Progress
 
 T = TypeVar("T")

@@ -10,9 +10,8 @@ from tempfile import TemporaryDirectory
 
 from tokstudio.analysis.secrets import secret_like
 from tokstudio.files import StrPath, user_path
-from tokstudio.hub.account import Account
 from tokstudio.hub.errors import HubError, NotOnHub, SignInNeeded
-from tokstudio.hub.names import repo_problem
+from tokstudio.hub.names import Account, repo_problem
 from tokstudio.hub.upload import Repository, Uploader
 from tokstudio.progress import SILENT, Progress
 from tokstudio.publish import layout

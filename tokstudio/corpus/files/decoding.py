@@ -36,6 +36,10 @@ _MARKS = {
 codecs.register_error("tokstudio.mark", lambda error: ("\udcff", getattr(error, "end", 0)))
 
 
+#: Each row after the number of the line it starts on; None for one whose quotes are broken.
+Lines = list[tuple[int, Sequence[str] | None]]
+
+
 @dataclass(frozen=True, slots=True)
 class Block:
     """Valid UTF-8 that ends with a whole line, unless a line is longer than a block."""
@@ -44,6 +48,8 @@ class Block:
     #: The number of its first line in the file, and how many line ends it spans there.
     line: int
     lines: int
+    #: A CSV file's rows, if they had to be parsed to find the block's end.
+    cells: Lines | None = None
 
     def after(self, position: int) -> Block:
         """The block from `position` on, which must be near its start or its end to be quick."""

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.csv
+import pyarrow.json
 
 from tokstudio.corpus.batch import Batch, Rows, in_order
-from tokstudio.corpus.files.scans import Scans
+from tokstudio.corpus.files.decoding import Block
+from tokstudio.corpus.files.scans import Scans, line_ends
 from tokstudio.corpus.formats.fields import SEPARATOR, FieldPath, Fields
-from tokstudio.corpus.segments import whole_documents
+from tokstudio.corpus.formats.records import RecordReader, as_rows
 from tokstudio.corpus.sources import Visit
 
-Item = TypeVar("Item")
+#: Gives the table in some whole rows, or None if Python's parser might give another.
+Parser = Callable[[bytes], "pa.Table | None"]
 
 _MOST_THREADS = 4
 
@@ -34,32 +37,89 @@ def table_rows(
         return None
     if scans and not all(_is_valid(batch, scans) for batch in texts):
         return None
-    return with_columns(texts, table, fields, visit)
+    return as_rows(texts, table, fields, visit)
 
 
-def with_columns(texts: list[Batch], table: pa.Table, fields: Fields, visit: Visit) -> Rows:
-    """The rows whose texts these are, with the table's other columns if they are wanted."""
-    first, *second = texts
-    rows = whole_documents(first)
-    if not visit.columns:
-        return rows
-    others = fields.others(table.column_names)
-    columns = table.select(others).replace_schema_metadata() if others else None
-    return replace(rows, columns=columns, pairs=second[0] if second else None)
+def csv_parser(names: list[str], separator: str, fields: Fields, visit: Visit) -> Parser:
+    parsing = pa.csv.ParseOptions(delimiter=separator, newlines_in_values=True)
+    converting = pa.csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.string()),
+        include_columns=None if visit.columns else [fields.text[0]],
+        check_utf8=False,
+    )
+
+    def parse(data: bytes) -> pa.Table:
+        whole = pa.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names)
+        return pa.csv.read_csv(pa.BufferReader(data), whole, parsing, converting)
+
+    return parse
+
+
+def json_parser(example: dict[str, Any], reader: RecordReader, visit: Visit) -> Parser:
+    """For lines that are shaped like the example, and like what the reader has met so far."""
+    paths = reader.fields.paths
+    texts = {path[0]: _type(example.get(path[0]), path[1:]) for path in paths}
+    # Arrow is never left to infer a type: it would take some text for dates.
+    options = pa.json.ParseOptions(
+        pa.schema(texts | reader.types),
+        unexpected_field_behavior="error" if visit.columns else "ignore",
+    )
+
+    def parse(data: bytes) -> pa.Table | None:
+        whole = pa.json.ReadOptions(use_threads=False, block_size=len(data) + 1)
+        table = pa.json.read_json(pa.BufferReader(data), whole, options)
+        gaps = (_has_gaps(chunk, path[1:]) for path in paths for chunk in table[path[0]].chunks)
+        return table if _one_a_line(data, len(table)) and not any(gaps) else None
+
+    return parse
 
 
 def parsed_ahead(
-    parse: Callable[[Item], Rows | None], items: Iterable[Item], visit: Visit
-) -> Iterator[tuple[Item, Rows | None]]:
-    """Each item and what `parse` makes of it, in order, with the next few parsed meanwhile."""
+    parse: Parser, blocks: Iterable[Block], fields: Fields, visit: Visit
+) -> Iterator[tuple[Block, Rows | None]]:
+    """Each block with its documents, or with None if it is not regular enough for Arrow."""
 
-    def paired(item: Item) -> tuple[Item, Rows | None]:
-        return item, parse(item)
+    def paired(block: Block) -> tuple[Block, Rows | None]:
+        with suppress(pa.ArrowException):
+            if block.cells is None and (table := parse(block.data)):
+                return block, table_rows(table, fields, visit)
+        return block, None
 
     # A glimpse tells a file's size from how far it has read, so it must not read ahead.
     if visit.glimpse:
-        return map(paired, items)
-    return in_order(paired, items, min(_MOST_THREADS, pa.cpu_count()))
+        return map(paired, blocks)
+    return in_order(paired, blocks, min(_MOST_THREADS, pa.cpu_count()))
+
+
+def _type(value: Any, path: FieldPath) -> pa.DataType:
+    """The type of a value that is shaped like this one, as far as the path goes."""
+    if isinstance(value, list):
+        return pa.list_(_type(value[0] if value else None, path))
+    if not path:
+        return pa.string()
+    inner = value.get(path[0]) if isinstance(value, dict) else None
+    return pa.struct({path[0]: _type(inner, path[1:])})
+
+
+def _one_a_line(data: bytes, objects: int) -> bool:
+    """Arrow pays no heed to lines. In valid JSON, only whole objects can meet as `}` and `{`."""
+    text = np.frombuffer(data, np.uint8)
+    ends = np.append(line_ends(text) - 1, len(text))
+    starts = np.append(0, ends[:-1] + 1)
+    filled = starts < ends
+    braced = (text[starts[filled]] == ord("{")) & (text[ends[filled] - 1] == ord("}"))
+    return 0 < objects == len(braced) and bool(braced.all())
+
+
+def _has_gaps(values: pa.Array, path: FieldPath) -> bool:
+    """Arrow cannot tell a field that is null from one that is missing. A turn may lack its text."""
+    if values.null_count:
+        return True
+    if pa.types.is_list(values.type):
+        turns = values.flatten()
+        is_chat = len(path) == 1 and pa.types.is_struct(turns.type)
+        return bool(turns.null_count) if is_chat else _has_gaps(turns, path)
+    return bool(path) and _has_gaps(values.field(path[0]), path[1:])
 
 
 def number_types(tables: Iterable[pa.Table]) -> dict[str, pa.DataType]:

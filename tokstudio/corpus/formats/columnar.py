@@ -14,7 +14,7 @@ from tokstudio.corpus.batch import Batch, Rows
 from tokstudio.corpus.errors import DamagedError, RecordError
 from tokstudio.corpus.files.scans import scans_for
 from tokstudio.corpus.files.streams import BLOCK_BYTES, Entry
-from tokstudio.corpus.formats.arrow import table_rows, with_columns
+from tokstudio.corpus.formats.arrow import table_rows
 from tokstudio.corpus.formats.fields import (
     EXAMPLE_RECORDS,
     Examples,
@@ -24,6 +24,7 @@ from tokstudio.corpus.formats.fields import (
     examples_of,
     text_at,
 )
+from tokstudio.corpus.formats.records import as_rows
 from tokstudio.corpus.sources import Visit
 
 _MOST_ROWS = 16_384
@@ -140,7 +141,7 @@ def _batch_rows(
             place = f"{entry.label}, row {before + index + 1:,}"
             visit.reject(RecordError(place, f"the field {'.'.join(fields.text)!r} is {fault}"))
     batches = [Batch.of(row[side] for row in texts) for side in range(len(fields.paths))]
-    return with_columns(batches, table.take(np.array(kept, np.int64)), fields, visit)
+    return as_rows(batches, table.take(np.array(kept, np.int64)), fields, visit)
 
 
 def _cell(batch: pa.RecordBatch, index: int, path: FieldPath) -> str:

@@ -9,6 +9,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ from tokstudio.corpus.errors import CorpusError, TooLongError
 from tokstudio.corpus.files.decoding import (
     LARGE_BYTES,
     Block,
+    Lines,
     joined,
     opening,
     record_blocks,
@@ -28,7 +30,7 @@ from tokstudio.corpus.files.decoding import (
 from tokstudio.corpus.files.scans import line_ends
 from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS
-from tokstudio.corpus.formats.header import Cells, Header, find_header, named_row, tidied
+from tokstudio.corpus.formats.header import Cells, find_header, named_row, tidied
 from tokstudio.corpus.formats.records import RecordReader
 from tokstudio.corpus.sources import Visit
 
@@ -43,9 +45,6 @@ _SNIFFED_ROWS = 60
 
 #: The csv module's limit on a cell is the whole program's, so it is raised only while in use.
 _limit_lock = threading.Lock()
-
-#: Each row after the number of the line it starts on; None for one whose quotes are broken.
-_Lines = list[tuple[int, Cells | None]]
 
 
 def read_delimited(entry: Entry, visit: Visit) -> Iterator[Rows]:
@@ -62,16 +61,19 @@ def _read(entry: Entry, visit: Visit) -> Iterator[Rows]:
     body = start.after(ends[header.height - 1]) if header.height else start
     place, width = f"{entry.label}, line", len(header.names)
     whole = _whole_rows(chain([body], blocks), separator, width, place)
-    parsed: Iterable[tuple[tuple[Block, _Lines | None], Rows | None]] = zip(whole, repeat(None))
+    parsed: Iterable[tuple[Block, Rows | None]] = zip(whole, repeat(None))
     if len(start.data) >= LARGE_BYTES:
-        parsed = _through_arrow(whole, header, separator, visit)
+        from tokstudio.corpus.formats.arrow import csv_parser, parsed_ahead
+
+        parse = csv_parser(header.names, separator[0], header.fields, visit)
+        parsed = parsed_ahead(parse, whole, header.fields, visit)
     reader = RecordReader(header.fields, place, visit)
-    for (block, lines), found in parsed:
+    for block, found in parsed:
         if found:
             yield found
         else:
-            lines = _parse(block, separator, width)[0] if lines is None else lines
-            yield from reader.rows(header.records(lines, place, visit))
+            cells = block.cells or _parse(block, separator, width)[0]
+            yield from reader.rows(header.records(cells, place, visit))
 
 
 @contextmanager
@@ -136,9 +138,9 @@ def _evenness(rows: list[Cells]) -> float:
 
 
 @_long_cells()
-def _parse(block: Block, separator: str, width: int, *, more: bool = False) -> tuple[_Lines, int]:
+def _parse(block: Block, separator: str, width: int, *, more: bool = False) -> tuple[Lines, int]:
     """The rows, without empty lines, and where they end. With `more`, a quote may close later."""
-    data, found = block.data, _Lines()
+    data, found = block.data, Lines()
     stream, line, start = io.BytesIO(data), block.line, 0
     while start < len(data):
         rows = _csv(stream, separator, strict=True)
@@ -172,9 +174,7 @@ def _are_tab_rows(data: bytes, separator: str, width: int) -> bool:
     )
 
 
-def _whole_rows(
-    blocks: Iterable[Block], separator: str, width: int, place: str
-) -> Iterator[tuple[Block, _Lines | None]]:
+def _whole_rows(blocks: Iterable[Block], separator: str, width: int, place: str) -> Iterator[Block]:
     """Blocks that end between two rows. Those whose quotes are not all regular come parsed."""
     waiting: list[Block] = []
     for block in blocks:
@@ -183,17 +183,18 @@ def _whole_rows(
         # A row that spans many blocks is searched again only when it has doubled.
         if len(waiting) > 1 and size < min(2 * len(waiting[0].data), limits.RECORD_BYTES):
             continue
-        whole, lines = joined(waiting), None
+        whole, cells = joined(waiting), None
         if (end := _regular_end(whole.data, separator, width)) is None:
-            lines, end = _parse(whole, separator, width, more=True)
+            cells, end = _parse(whole, separator, width, more=True)
         rest = whole.after(end)
         if end:
-            yield Block(whole.data[:end], whole.line, whole.lines - rest.lines), lines
+            yield Block(whole.data[:end], whole.line, whole.lines - rest.lines, cells)
         elif size > limits.RECORD_BYTES:
             raise TooLongError(f"{place} {whole.line:,}")
         waiting = [rest] if rest.data else []
     if waiting:
-        yield (whole := joined(waiting)), _parse(whole, separator, width)[0]
+        whole = joined(waiting)
+        yield replace(whole, cells=_parse(whole, separator, width)[0])
 
 
 def _regular_end(data: bytes, separator: str, width: int) -> int | None:
@@ -223,35 +224,3 @@ def _regular_end(data: bytes, separator: str, width: int) -> int | None:
     while (open_quotes := int(np.searchsorted(quotes, end))) % 2:
         end = data.rfind(b"\n", 0, quotes[open_quotes - 1]) + 1
     return end
-
-
-def _through_arrow(
-    blocks: Iterable[tuple[Block, _Lines | None]], header: Header, separator: str, visit: Visit
-) -> Iterator[tuple[tuple[Block, _Lines | None], Rows | None]]:
-    """Each block with its documents, or with None if it is not regular enough for Arrow."""
-    import pyarrow as pa
-    import pyarrow.csv
-
-    from tokstudio.corpus.formats.arrow import parsed_ahead, table_rows
-
-    parsing = pa.csv.ParseOptions(delimiter=separator[0], newlines_in_values=True)
-    converting = pa.csv.ConvertOptions(
-        column_types=dict.fromkeys(header.names, pa.string()),
-        include_columns=None if visit.columns else [header.fields.text[0]],
-        check_utf8=False,
-    )
-
-    def parse(item: tuple[Block, _Lines | None]) -> Rows | None:
-        block, lines = item
-        if lines is not None:
-            return None
-        whole = pa.csv.ReadOptions(
-            use_threads=False, block_size=len(block.data) + 1, column_names=header.names
-        )
-        try:
-            table = pa.csv.read_csv(pa.BufferReader(block.data), whole, parsing, converting)
-        except pa.ArrowException:
-            return None
-        return table_rows(table, header.fields, visit) if len(table) else None
-
-    return parsed_ahead(parse, blocks, visit)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import RecordError
@@ -138,28 +139,18 @@ def _unique(cells: Cells) -> list[str]:
 def tidied(parts: Iterable[Rows]) -> Iterator[Rows]:
     """Without rows that are empty all across, and with the other cells marked as spelled."""
     for rows in parts:
-        if rows.columns is None:
+        if rows.columns is not None:
+            rows = replace(rows, spelled=True).select(_filled(rows, rows.columns))
+        if rows.documents:
             yield rows
-        elif (kept := _tidied(rows, rows.columns)).documents:
-            yield kept
 
 
-def _tidied(rows: Rows, columns: pa.Table) -> Rows:
-    import pyarrow as pa
+def _filled(rows: Rows, columns: pa.Table) -> NDArray[np.bool_]:
     import pyarrow.compute as pc
 
-    opens = ~rows.continues
-    filled = np.diff(rows.batch.offsets)[opens] > 0
+    filled = np.diff(rows.batch.offsets)[~rows.continues] > 0
     if rows.pairs is not None:
         filled |= np.diff(rows.pairs.offsets) > 0
     for cells in () if filled.all() else columns.columns:
-        filled |= pc.not_equal(cells.cast(pa.string()), "").fill_null(False).to_numpy()
-    keep = rows.continues.copy()
-    keep[opens] = filled
-    return Rows(
-        rows.batch.select(keep),
-        rows.continues[keep],
-        columns.filter(filled),
-        None if rows.pairs is None else rows.pairs.select(filled),
-        spelled=True,
-    )
+        filled |= pc.not_equal(cells.cast("string"), "").fill_null(False).to_numpy()
+    return filled

@@ -1,24 +1,30 @@
-"""Plain text and source code: one document a file, a paragraph, a line or a sequence."""
+"""Formats that are not tables: plain text and source code; FASTA, FASTQ and SMILES."""
 
 from __future__ import annotations
 
+import re
+from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from tokstudio.corpus.batch import Rows
-from tokstudio.corpus.files.decoding import Block, text_blocks
+from tokstudio.corpus.errors import CorpusError
+from tokstudio.corpus.files.decoding import Block, record_blocks, text_blocks
 from tokstudio.corpus.files.scans import NEWLINE, line_ends, scans_for
 from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.segments import Bytes, Ints, segmented
 from tokstudio.corpus.sources import Visit
 
 _NO_ENDS: Ints = np.empty(0, np.int64)
+_HEADER, _COMMENT = ord(">"), ord(";")
+_TITLE = re.compile(rb"^>(.*)", re.MULTILINE)
 Chunks = Iterator[tuple[Bytes, Ints]]
 
 
 def read_plain(entry: Entry, visit: Visit) -> Iterator[Rows]:
-    blocks = arrays(text_blocks(entry, visit, spread=True))
+    blocks = _arrays(text_blocks(entry, visit, spread=True))
     match visit.corpus.documents:
         case "file":
             return segmented((data, _NO_ENDS) for data in blocks)
@@ -28,14 +34,14 @@ def read_plain(entry: Entry, visit: Visit) -> Iterator[Rows]:
         case "paragraph":
             return segmented(_paragraphs(blocks))
         case "sequence":
-            return segmented(bare_lines(blocks))
+            return segmented(_bare_lines(blocks))
 
 
-def arrays(blocks: Iterable[Block]) -> Iterator[Bytes]:
+def _arrays(blocks: Iterable[Block]) -> Iterator[Bytes]:
     return (np.frombuffer(block.data, np.uint8) for block in blocks if block.data)
 
 
-def bare_lines(blocks: Iterable[Bytes]) -> Chunks:
+def _bare_lines(blocks: Iterable[Bytes]) -> Chunks:
     """Each line that is not empty as a document, without its line end."""
     open_line = False
     for data in blocks:
@@ -52,3 +58,75 @@ def _paragraphs(blocks: Iterable[Bytes]) -> Chunks:
         is_break = np.concatenate((before, data)) == NEWLINE
         yield data, np.flatnonzero(is_break[:-2] & is_break[1:-1] & ~is_break[2:])
         before = np.concatenate((before, data[-2:]))[-2:]
+
+
+def read_fasta(entry: Entry, visit: Visit) -> Iterator[Rows]:
+    blocks = text_blocks(entry, visit, spread=True)
+    if not visit.columns:
+        return segmented(_sequences(blocks))
+    titles: deque[str] = deque()
+    return _titled(segmented(_sequences(_noting(blocks, titles))), titles)
+
+
+def _sequences(blocks: Iterable[Block]) -> Chunks:
+    """The letters of each record. A header ends the record before it."""
+    first = NEWLINE  # The first byte of the line that the last block left open, if it did.
+    started = False
+    for data in _arrays(blocks):
+        ends = line_ends(data)
+        starts = np.append(0, ends[ends < len(data)])
+        kinds = data[starts]
+        headers = starts[kinds == _HEADER]
+        if first != NEWLINE:
+            kinds[0], headers = first, headers[headers > 0]
+        is_letters = (kinds != _HEADER) & (kinds != _COMMENT)
+        keep = np.repeat(is_letters, np.diff(starts, append=len(data))) & (data > ord(" "))
+        # Few bytes are dropped, so counting those is quicker than counting those that are kept.
+        cuts = headers - np.searchsorted(np.flatnonzero(~keep), headers)
+        letters = data[keep]
+        yield letters, cuts[1:] if not started and len(cuts) and not cuts[0] else cuts
+        started = started or bool(len(cuts) or len(letters))
+        first = NEWLINE if data[-1] == NEWLINE else kinds[-1]
+
+
+def _noting(blocks: Iterable[Block], titles: deque[str]) -> Iterator[Block]:
+    first = True
+    for block in blocks:
+        if first and not re.match(rb"(?:\s*;.*\n)*\s*>", block.data):
+            titles.append("")
+        first = False
+        titles.extend(title.decode().strip() for title in _TITLE.findall(block.data))
+        yield block
+
+
+def _titled(parts: Iterable[Rows], titles: deque[str]) -> Iterator[Rows]:
+    import pyarrow as pa
+
+    for rows in parts:
+        column = [titles.popleft() if titles else "" for _ in range(rows.documents)]
+        yield replace(rows, columns=pa.table({"header": pa.array(column, pa.string())}))
+
+
+def read_smiles(entry: Entry, visit: Visit) -> Iterator[Rows]:
+    """A molecule's name may follow it on its line."""
+    blocks = record_blocks(text_blocks(entry, visit, spread=True), entry.label)
+    bare = (replace(block, data=re.sub(rb"[ \t].*", b"", block.data)) for block in blocks)
+    return segmented(_bare_lines(_arrays(bare)))
+
+
+def read_fastq(entry: Entry, visit: Visit) -> Iterator[Rows]:
+    blocks = record_blocks(text_blocks(entry, visit), entry.label)
+    return segmented(_bare_lines(_arrays(_reads(blocks, entry.label))))
+
+
+def _reads(blocks: Iterable[Block], label: str) -> Iterator[Block]:
+    """The second line of every four."""
+    for block in blocks:
+        lines, first = block.data.splitlines(keepends=True), (1 - block.line) % 4
+        for index in range(first, len(lines), 4):
+            if not lines[index].startswith((b"@", b"\n")):
+                raise CorpusError(
+                    f"{label}, line {block.line + index:,}: a FASTQ record must start with @ here.",
+                    "Save it with four lines to a record, or as FASTA.",
+                )
+        yield replace(block, data=b"".join(lines[(first + 1) % 4 :: 4]))

@@ -64,11 +64,9 @@ class RecordReader:
         raise RecordError(f"{self._place} {number:,}", f"the field {'.'.join(path)!r} {fault}")
 
     def _packed(self, texts: list[list[bytes]], records: list[dict[str, Any]]) -> Rows:
-        first, *second = map(Batch.of_bytes, zip(*texts, strict=True))
-        rows = whole_documents(first)
-        if not self._visit.columns:
-            return rows
-        return replace(rows, columns=self._columns(records), pairs=second[0] if second else None)
+        batches = list(map(Batch.of_bytes, zip(*texts, strict=True)))
+        table = self._columns(records) if self._visit.columns else None
+        return as_rows(batches, table, self.fields, self._visit)
 
     def _columns(self, records: list[dict[str, Any]]) -> pa.Table | None:
         import pyarrow as pa
@@ -80,6 +78,15 @@ class RecordReader:
         }
         self.types = {name: column.type for name, column in columns.items()}
         return pa.table(columns) if columns else None
+
+
+def as_rows(texts: list[Batch], table: pa.Table | None, fields: Fields, visit: Visit) -> Rows:
+    """The rows whose texts these are, with the table's other columns if they are wanted."""
+    first, *second = texts
+    rows = replace(whole_documents(first), pairs=second[0] if second else None)
+    if visit.columns and table is not None and (others := fields.others(table.column_names)):
+        return replace(rows, columns=table.select(others).replace_schema_metadata())
+    return rows
 
 
 def _column(values: list[Any], before: pa.DataType | None) -> pa.Array:

@@ -22,9 +22,8 @@ from tokstudio.gui.widgets.progress_panel import ProgressPanel
 from tokstudio.gui.widgets.snippet import Snippet
 from tokstudio.gui.widgets.text import Label, describe
 from tokstudio.gui.widgets.tiles import Tile
-from tokstudio.hub.account import Account, Token
 from tokstudio.hub.errors import SignInNeeded
-from tokstudio.hub.names import name_problem, new_token_url
+from tokstudio.hub.names import Account, Token, name_problem, new_token_url
 from tokstudio.jobs.lazy import lazy
 from tokstudio.jobs.messages import P
 from tokstudio.publish.push_plan import PushPlan, PushResult
