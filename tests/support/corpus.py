@@ -56,7 +56,9 @@ def as_json_lines(records):
 
 def shrink(monkeypatch, **sizes):
     """Set the reader's sizes wherever they are used, so that small files cross many boundaries."""
-    import tokstudio.corpus.formats.columnar  # noqa: F401
+    import tokstudio.corpus.formats.columnar
+    import tokstudio.corpus.formats.delimited
+    import tokstudio.corpus.formats.json_lines  # noqa: F401
 
     modules = [
         module for name, module in sys.modules.items() if name.startswith("tokstudio.corpus")

@@ -8,8 +8,6 @@ from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import FieldError, NotTextError
 from tokstudio.corpus.files.streams import Entry, Tracked
 from tokstudio.corpus.files.unpacking import read_entries
-from tokstudio.corpus.formats.delimited import read_delimited
-from tokstudio.corpus.formats.json_lines import read_json
 from tokstudio.corpus.formats.plain import read_fasta, read_fastq, read_plain, read_smiles
 from tokstudio.corpus.sources import Visit
 from tokstudio.filetypes import format_of, without_compression
@@ -48,15 +46,20 @@ def _read_entry(entry: Entry, visit: Visit) -> Iterator[Rows]:
 
 
 def _reader(name: str) -> Callable[[Entry, Visit], Iterator[Rows]]:
-    if name in ("Parquet", "Arrow"):
-        from tokstudio.corpus.formats.columnar import read_arrow, read_parquet
-
-        return read_parquet if name == "Parquet" else read_arrow
-    if name == "Excel":
-        from tokstudio.corpus.formats.workbook import read_workbook
-
-        return read_workbook
-    return {"JSON": read_json, "CSV": read_delimited, **_UNTABLED}[name]
+    match name:
+        case "JSON":
+            from tokstudio.corpus.formats.json_lines import read_json as read
+        case "CSV":
+            from tokstudio.corpus.formats.delimited import read_delimited as read
+        case "Parquet":
+            from tokstudio.corpus.formats.columnar import read_parquet as read
+        case "Arrow":
+            from tokstudio.corpus.formats.columnar import read_arrow as read
+        case "Excel":
+            from tokstudio.corpus.formats.workbook import read_workbook as read
+        case _:
+            return _UNTABLED[name]
+    return read
 
 
 def _format(entry: Entry, visit: Visit) -> str:
