@@ -16,8 +16,8 @@ from tokstudio.recipe.models import MODELS
 from tokstudio.recipe.normalizers import NORMALIZERS
 from tokstudio.recipe.pre_tokenizers import PRE_TOKENIZERS
 from tokstudio.recipe.problems import RecipeError
-from tokstudio.recipe.special_tokens import ROLES
 from tokstudio.recipe.template import Template
+from tokstudio.tokenizer.tokenizer import ROLES
 
 RECIPES = int(os.environ.get("TOKSTUDIO_TEST_RECIPES", 120))
 TOKENS = [
@@ -98,7 +98,7 @@ def draw_recipe(draw):
     tokens = draw.sample(TOKENS, draw.randrange(5))
     return recipe_on(
         CORPUS,
-        model=draw_options(draw, draw.choice([*MODELS, MODELS[0]])),
+        model=draw_options(draw, draw.choice([*MODELS.values(), MODELS["BPE"]])),
         normalizers=steps(NORMALIZERS),
         pre_tokenizers=steps(PRE_TOKENIZERS) + [{"type": "ByteLevel"}] * (draw.random() < 0.2),
         special_tokens=[
@@ -143,7 +143,7 @@ def test_a_recipe_is_refused_or_sound(seed, tmp_path):
     texts = [draw_text(draw) for _ in range(40)]
     for text in texts:
         assert loaded(text, verbose=False)["input_ids"] == tokenizer.encode(text).ids
-    assert [f for f in health_report(result.bundle, texts) if f.status == "fail"] == []
+    assert [f for f in health_report(result.trained, texts) if f.status == "fail"] == []
 
 
 @pytest.fixture(scope="module", params=["bytelevel", "gpt2", "superword", "sentencepiece"])

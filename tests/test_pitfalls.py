@@ -177,7 +177,7 @@ def test_the_longest_token_is_as_long_as_allowed():
 @pytest.mark.parametrize("preset", ["bert", "unigram", "bpe"])
 def test_training_twice_gives_the_same_bytes(preset, english):
     first, second = (trained_on(english[:60_000], preset, vocab_size=900) for _ in range(2))
-    assert first.bundle.tokenizer_json == second.bundle.tokenizer_json
+    assert first.trained.tokenizer_json == second.trained.tokenizer_json
 
 
 def test_one_long_line_of_dna_trains():
@@ -198,7 +198,7 @@ def test_how_a_file_was_saved_changes_nothing(save, tmp_path):
     text = "Le héron suit la marée près du café.\nÀ l’aube, les pêcheurs préfèrent le thé.\n" * 5
     (tmp_path / "saved.txt").write_bytes(save(text))
     result = tokstudio.train(Recipe.from_preset("bytelevel", tmp_path / "saved.txt"))
-    assert result.bundle.tokenizer_json == trained_on(text).bundle.tokenizer_json
+    assert result.trained.tokenizer_json == trained_on(text).trained.tokenizer_json
 
 
 def test_a_blank_line_can_be_learned():

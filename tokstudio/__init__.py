@@ -16,13 +16,13 @@ if TYPE_CHECKING:
     from tokstudio.recipe.corpus import Source as Source
     from tokstudio.recipe.problems import RecipeError as RecipeError
     from tokstudio.recipe.recipe import Recipe as Recipe
-    from tokstudio.workflows.adapting import extend as extend
-    from tokstudio.workflows.adapting import retrain as retrain
-    from tokstudio.workflows.adapting import shrink as shrink
+    from tokstudio.workflows.adapt import extend as extend
+    from tokstudio.workflows.adapt import retrain as retrain
+    from tokstudio.workflows.adapt import shrink as shrink
     from tokstudio.workflows.check import check as check
+    from tokstudio.workflows.check_fit import check_fit as check_fit
     from tokstudio.workflows.compare import compare as compare
     from tokstudio.workflows.encode import encode as encode
-    from tokstudio.workflows.encode_plan import check_fit as check_fit
     from tokstudio.workflows.open import open_tokenizer as open_tokenizer
     from tokstudio.workflows.preview import preview as preview
     from tokstudio.workflows.push import push as push
@@ -39,16 +39,16 @@ _HOMES = {
     "TokstudioError": "errors",
     "TrainResult": "workflows.result",
     "check": "workflows.check",
-    "check_fit": "workflows.encode_plan",
+    "check_fit": "workflows.check_fit",
     "compare": "workflows.compare",
     "encode": "workflows.encode",
-    "extend": "workflows.adapting",
+    "extend": "workflows.adapt",
     "open_tokenizer": "workflows.open",
     "preview": "workflows.preview",
     "push": "workflows.push",
     "read_documents": "dataset.documents",
-    "retrain": "workflows.adapting",
-    "shrink": "workflows.adapting",
+    "retrain": "workflows.adapt",
+    "shrink": "workflows.adapt",
     "train": "workflows.train",
 }
 __all__ = list(_HOMES)

@@ -68,5 +68,20 @@ class Progress:
             self._stage, self._reported_at = stage, now
             self._listener(Update(stage, done, total, unit, partial() if partial else None))
 
+    def relayed(
+        self,
+        *,
+        label: str = "",
+        partial: Callable[[], object] | None = None,
+        also_stop: Callable[[], bool] = _never,
+    ) -> Progress:
+        """For one part of a job. `label` goes before its stages, and `partial` replaces its own."""
+
+        def relay(update: Update) -> None:
+            stage = f"{label}: {update.stage}" if label else update.stage
+            self.report(stage, update.done, update.total, update.unit, partial)
+
+        return Progress(relay, cancelled=lambda: self._cancelled() or also_stop())
+
 
 SILENT = Progress()

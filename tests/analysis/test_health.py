@@ -1,4 +1,3 @@
-import copy
 import random
 import string
 from dataclasses import replace
@@ -6,18 +5,18 @@ from dataclasses import replace
 import pytest
 
 import tokstudio
+from tests.support.json_edits import added_token, json_of, rewritten
 from tests.support.recipes import trained_on
 from tokstudio.analysis.health.report import health_report
 from tokstudio.analysis.secrets import looks_secret
-from tokstudio.recipe.assembly import added_token_spec
 from tokstudio.recipe.presets import PRESETS
 
 TEXT = "the heron follows the tide, and the tide follows the moon\n" * 5
 HINDI = "किताबें मेज़ पर रखी हैं और बच्चे खेल रहे हैं\n" * 5
 
 
-def troubles(bundle, lines=()):
-    found = [finding for finding in health_report(bundle, lines) if finding.status != "pass"]
+def troubles(subject, lines=()):
+    found = [finding for finding in health_report(subject, lines) if finding.status != "pass"]
     assert all(finding.example and finding.remedy for finding in found)
     return {finding.name: finding.status for finding in found}
 
@@ -37,7 +36,7 @@ def rename(spec, token, new):
 
 def add_token(spec, text, shift=0):
     token_id = len(spec["model"]["vocab"]) + shift
-    spec["added_tokens"].append(added_token_spec(text, token_id, special=False))
+    spec["added_tokens"].append(added_token(text, token_id, special=False))
 
 
 def space_before_every_digit(spec):
@@ -86,29 +85,29 @@ BREAKAGES = [
 
 @pytest.mark.parametrize(("preset", "break_it", "name", "status"), BREAKAGES)
 def test_each_breakage_is_found(preset, break_it, name, status):
-    bundle = trained_on(TEXT, preset).bundle
-    spec = copy.deepcopy(bundle.spec)
+    subject = trained_on(TEXT, preset).trained
+    spec = json_of(subject)
     break_it(spec)
-    assert troubles(bundle.with_spec(spec), TEXT.splitlines())[name] == status
+    assert troubles(rewritten(subject, spec), TEXT.splitlines())[name] == status
 
 
 def test_roles_and_limits_are_checked():
-    bundle = trained_on(TEXT, "bert").bundle
-    assert troubles(replace(bundle, roles={})) == {"roles": "warn"}
-    assert troubles(replace(bundle, roles={**bundle.roles, "eos": "</s>"})) == {"roles": "warn"}
-    assert troubles(replace(bundle, max_length=None)) == {"length_limit": "warn"}
+    subject = trained_on(TEXT, "bert").trained
+    assert troubles(replace(subject, roles={})) == {"roles": "warn"}
+    assert troubles(replace(subject, roles={**subject.roles, "eos": "</s>"})) == {"roles": "warn"}
+    assert troubles(replace(subject, max_length=None)) == {"length_limit": "warn"}
 
 
 def test_unknowns_are_measured_on_the_corpus():
-    bundle = trained_on(TEXT, "wordlevel").bundle
-    assert troubles(bundle, ["the egret"]) == {"unknown_rate": "warn"}
+    subject = trained_on(TEXT, "wordlevel").trained
+    assert troubles(subject, ["the egret"]) == {"unknown_rate": "warn"}
 
 
 def test_cut_marks_warn_only_where_the_text_has_marks():
     cut = {"combining_marks": "warn"}
-    assert troubles(trained_on(HINDI, "gpt2").bundle) == cut
-    assert troubles(trained_on(TEXT, "gpt2").bundle, HINDI.splitlines()) == cut
-    assert troubles(trained_on(HINDI, "bytelevel").bundle, HINDI.splitlines()) == {}
+    assert troubles(trained_on(HINDI, "gpt2").trained) == cut
+    assert troubles(trained_on(TEXT, "gpt2").trained, HINDI.splitlines()) == cut
+    assert troubles(trained_on(HINDI, "bytelevel").trained, HINDI.splitlines()) == {}
 
 
 def test_random_keys_look_secret_and_names_do_not():

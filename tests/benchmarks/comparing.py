@@ -45,7 +45,7 @@ def trained(corpus, folder):
     import tokstudio
 
     result = tokstudio.train(tokstudio.Recipe.from_preset("bytelevel", corpus), cache=False)
-    Path(folder, "tokenizer.json").write_text(result.bundle.tokenizer_json, encoding="utf-8")
+    Path(folder, "tokenizer.json").write_text(result.trained.tokenizer_json, encoding="utf-8")
 
 
 def downloaded(name):

@@ -13,22 +13,22 @@ from pathlib import Path
 
 from tests.benchmarks.harness import head, machine, measure, print_table
 from tests.support import pipelines as steps
-from tests.support.pipelines import byte_level, metaspace, plain, replace, spec_of, split
+from tests.support.pipelines import byte_level, metaspace, pipeline_with, plain, replace, split
 from tokstudio.recipe.splits import WORDS
 
 LIBRARY_BYTES = 10_000_000
 _STRIP = {"type": "Strip", "strip_left": True, "strip_right": True}
 PIPELINES = {
-    "gpt2": spec_of([], [byte_level()]),
-    "bytelevel": spec_of([], [split(WORDS), byte_level(False)]),
-    "sentencepiece": spec_of([], [metaspace("never")]),
-    "bert": spec_of([steps.bert_normalizer(strip=False)], plain("BertPreTokenizer")),
-    "unigram": spec_of(plain("NFKC"), [metaspace("always")]),
-    "scripts": spec_of([], plain("UnicodeScripts", "Whitespace")),
-    "backreference": spec_of([], [split(r"(\W)\1*|\w+")]),
-    "graphemes in Split (library)": spec_of([], [split(r"\w+|\X")]),
-    "line breaks in Replace (library)": spec_of([replace(r"\R", " ")], plain("Whitespace")),
-    "Strip, then marker at the start (library)": spec_of([_STRIP], [metaspace("first")]),
+    "gpt2": pipeline_with([], [byte_level()]),
+    "bytelevel": pipeline_with([], [split(WORDS), byte_level(False)]),
+    "sentencepiece": pipeline_with([], [metaspace("never")]),
+    "bert": pipeline_with([steps.bert_normalizer(strip=False)], plain("BertPreTokenizer")),
+    "unigram": pipeline_with(plain("NFKC"), [metaspace("always")]),
+    "scripts": pipeline_with([], plain("UnicodeScripts", "Whitespace")),
+    "backreference": pipeline_with([], [split(r"(\W)\1*|\w+")]),
+    "graphemes in Split (library)": pipeline_with([], [split(r"\w+|\X")]),
+    "line breaks in Replace (library)": pipeline_with([replace(r"\R", " ")], plain("Whitespace")),
+    "Strip, then marker at the start (library)": pipeline_with([_STRIP], [metaspace("first")]),
 }
 
 
@@ -44,7 +44,7 @@ def library(path, name):
     from tokenizers import Tokenizer, trainers
 
     model = {"type": "WordLevel", "vocab": {}, "unk_token": "?"}
-    tokenizer = Tokenizer.from_str(json.dumps(PIPELINES[name] | {"model": model}))
+    tokenizer = Tokenizer.from_str(json.dumps(PIPELINES[name].json() | {"model": model}))
     tokenizer.train([str(path)], trainers.WordLevelTrainer(show_progress=False))
 
 
@@ -60,11 +60,11 @@ def speeds(path, folder):
 
 def sweep():
     texts = steps.code_points("a{0}{0}\u0323 ", every=True)
-    specs = [spec_of([step]) for step in steps.NORMALIZERS]
-    for spec in specs + [spec_of([], [step]) for step in steps.PRE_TOKENIZERS]:
+    specs = [pipeline_with([step]) for step in steps.NORMALIZERS]
+    for pipeline in specs + [pipeline_with([], [step]) for step in steps.PRE_TOKENIZERS]:
         for first in range(0, len(texts), 256):
-            steps.assert_same_pieces(spec, texts[first : first + 256])
-        (step,) = spec["normalizer"]["normalizers"] + spec["pre_tokenizer"]["pretokenizers"]
+            steps.assert_same_pieces(pipeline, texts[first : first + 256])
+        (step,) = pipeline["normalizer"]["normalizers"] + pipeline["pre_tokenizer"]["pretokenizers"]
         yield [f"`{json.dumps(step)}`".replace("|", r"\|"), "identical"]
 
 

@@ -109,11 +109,11 @@ def our_ids(tokenizer, source):
     from tokstudio.engine.encode.bulk import BulkEncoder
     from tokstudio.progress import SILENT
 
-    spec = tokstudio.open_tokenizer(tokenizer).spec
+    opened = tokstudio.open_tokenizer(tokenizer)
     rows, runs = list(Reader(tokstudio.Corpus.of(source)).rows()), []
-    list(encoded(BulkEncoder(spec), rows[:1], SILENT))  # Loads the compiled code.
+    list(encoded(BulkEncoder(opened), rows[:1], SILENT))  # Loads the compiled code.
     for _ in range(REPEATS):
-        encoder, started = BulkEncoder(spec), time.perf_counter()
+        encoder, started = BulkEncoder(opened), time.perf_counter()
         tokens = sum(len(stretch.runs[0][0]) for stretch in encoded(encoder, rows, SILENT))
         runs.append((time.perf_counter() - started, tokens))
     return min(runs)

@@ -23,7 +23,7 @@ PASSAGE_LINES = 100
 def extend(name, path, add):
     import tokstudio
 
-    return tokstudio.extend(name, path, add, documents="line", cache=False).bundle
+    return tokstudio.extend(name, path, add, documents="line", cache=False).trained
 
 
 def split(corpus, language, folder):
@@ -38,8 +38,8 @@ def split(corpus, language, folder):
     return training, sorted(set(parts[1]) - set(parts[0]))
 
 
-def count(bundle, texts):
-    return sum(map(len, bundle.tokenizer.encode_batch_fast(texts, add_special_tokens=False)))
+def count(subject, texts):
+    return sum(map(len, subject.tokenizer.encode_batch_fast(texts, add_special_tokens=False)))
 
 
 def rows(corpus, names, add, folder):
@@ -53,9 +53,9 @@ def rows(corpus, names, add, folder):
         for name in names:
             small = name, head(training, 20_000, folder), 100
             run = measure(extend, name, training, add, warm_up=small)
-            bundles = tokstudio.open_tokenizer(name), run.result
-            before, after = (count(bundle, held_out) for bundle in bundles)
-            general = count(bundles[1], english) / count(bundles[0], english)
+            subjects = tokstudio.open_tokenizer(name), run.result
+            before, after = (count(subject, held_out) for subject in subjects)
+            general = count(subjects[1], english) / count(subjects[0], english)
             changes = f"{after / before - 1:+.1%}", f"{general - 1:+.1%}"
             yield (
                 name,

@@ -55,7 +55,7 @@ def recipe_for(path, pipeline, **options):
 def ours(path, pipeline="gpt2"):
     import tokstudio
 
-    return tokstudio.train(recipe_for(path, pipeline), cache=False).bundle.tokenizer_json
+    return tokstudio.train(recipe_for(path, pipeline), cache=False).trained.tokenizer_json
 
 
 def library(path, pipeline="gpt2"):

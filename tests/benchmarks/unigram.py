@@ -25,7 +25,7 @@ def recipe(path, size):
 def ours(path, size):
     import tokstudio
 
-    return tokstudio.train(recipe(path, size), cache=False).bundle
+    return tokstudio.train(recipe(path, size), cache=False).trained
 
 
 def preset(path, size, name="unigram"):
@@ -36,7 +36,7 @@ def preset(path, size, name="unigram"):
 
 def library(path, size):
     from tests.support.oracle import library_vocabulary
-    from tokstudio.recipe.assembly import assemble
+    from tokstudio.recipe.assembly.assemble import assemble
 
     with path.open(encoding="utf-8", newline="\n") as lines:
         return assemble(recipe(path, size), library_vocabulary(recipe(path, size), lines))

@@ -10,7 +10,7 @@ def given(tmp_path):
     (tmp_path / "a.txt").write_bytes(TEXT.encode())
     (tmp_path / "b.txt").write_bytes("Der Reiher 🦙\n".encode())
     for preset in ("bert", "gpt2"):
-        (tmp_path / f"{preset}.json").write_bytes(specimen(preset).bundle.tokenizer_json.encode())
+        (tmp_path / f"{preset}.json").write_bytes(specimen(preset).trained.tokenizer_json.encode())
     return tmp_path / "bert.json", tmp_path / "gpt2.json", "--corpus", tmp_path / "a.txt"
 
 

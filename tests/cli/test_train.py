@@ -65,7 +65,7 @@ def test_text_cannot_drive_the_terminal(cli, corpus, tmp_path):
 def test_check_exits_with_1_only_on_a_fail(cli, exported, corpus):
     healthy = cli("check", exported, "--corpus", corpus, "--json")
     assert (healthy.code, {item["status"] for item in json.loads(healthy.out)}) == (0, {"pass"})
-    tokenizer = tokstudio.open_tokenizer(exported).new_tokenizer()
+    tokenizer = tokstudio.open_tokenizer(exported).new_backend()
     tokenizer.enable_truncation(4)
     tokenizer.save(str(exported / "tokenizer.json"))
     broken = cli("check", exported)

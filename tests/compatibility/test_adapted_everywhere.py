@@ -39,7 +39,7 @@ def test_transformers_4(results, tmp_path):
 
 
 def test_tokenizers_1(results):
-    question = {kind: (each.bundle.tokenizer_json, TEXTS) for kind, each in results.items()}
+    question = {kind: (each.trained.tokenizer_json, TEXTS) for kind, each in results.items()}
     reply = run_in(environment("tokenizers-1"), HERE / "ask_tokenizers.py", question)
     for kind, result in results.items():
         assert reply["answers"][kind].get("ids") == expected_ids(result)

@@ -8,12 +8,13 @@ import pytest
 
 from tests.support.environments import environment, run_in
 from tests.support.exports import TEXT
+from tests.support.json_edits import json_of, rewritten
 from tests.support.recipes import trained_on
 from tokstudio.analysis.probes import PROBES
 from tokstudio.publish.compatibility import caveats
 from tokstudio.recipe import normalizers
 from tokstudio.recipe.pre_tokenizers import PRE_TOKENIZERS, ByteLevel, Metaspace, Split
-from tokstudio.recipe.steps import sequence
+from tokstudio.tokenizer.backend import sequence
 
 pytestmark = pytest.mark.environments
 
@@ -28,14 +29,14 @@ STEPS = {kind.__name__: kind() for kind in PRE_TOKENIZERS} | {
 @cache
 def trained(preset):
     # 1.0 lets Digits follow ByteLevel for some vocabularies, but not for one with this token.
-    return trained_on(TEXT + " x²" * 100, preset, vocab_size=400).bundle
+    return trained_on(TEXT + " x²" * 100, preset, vocab_size=400).trained
 
 
 def changed(preset, **parts):
-    bundle = trained(preset)
-    spec = bundle.spec | parts
-    spec["model"] = bundle.spec["model"] | parts.get("model", {})
-    return bundle.with_spec(spec)
+    subject = trained(preset)
+    spec = json_of(subject) | parts
+    spec["model"] = json_of(subject)["model"] | parts.get("model", {})
+    return rewritten(subject, spec)
 
 
 def template(single, pair):
@@ -52,37 +53,37 @@ def cases():
         # The rules refuse these: bytes spelled twice, or a marker inside a character's bytes.
         if len(set(kinds)) < len(kinds) or set(kinds) == {"ByteLevel", "Metaspace"}:
             continue
-        steps = sequence([STEPS[name].spec() for name in names], "pretokenizers")
+        steps = sequence([STEPS[name].as_json() for name in names], "pretokenizers")
         preset = "gpt2" if "ByteLevel" in kinds else "sentencepiece"
         yield " + ".join(names), changed(preset, pre_tokenizer=steps)
     for preset in ("bert", "wordlevel", "unigram"):
-        yield f"byte-level {preset}", changed(preset, pre_tokenizer=ByteLevel().spec())
+        yield f"byte-level {preset}", changed(preset, pre_tokenizer=ByteLevel().as_json())
     yield "dropout", changed("gpt2", model={"dropout": 0.1})
     for single, pair in [("$A", "$B $A"), ("$A $A", "$A $B"), ("$A", "$A $B $A"), ("$A", "$A $B")]:
         yield f"{single} / {pair}", changed("gpt2", post_processor=template(single, pair))
     twice = sequence([template("$A", "$A $B")] * 2, "processors")
     yield "two templates", changed("gpt2", post_processor=twice)
-    yield "byte-level fallback", changed("sentencepiece", pre_tokenizer=ByteLevel().spec())
+    yield "byte-level fallback", changed("sentencepiece", pre_tokenizer=ByteLevel().as_json())
     for scheme in ("first", "always"):
-        parts = {"normalizer": normalizers.Strip().spec()}
-        step = Metaspace(prepend_scheme=scheme).spec()
+        parts = {"normalizer": normalizers.Strip().as_json()}
+        step = Metaspace(prepend_scheme=scheme).as_json()
         yield f"Strip, {scheme}", changed("sentencepiece", pre_tokenizer=step, **parts)
 
 
 def test_caveats_name_exactly_the_pipelines_that_1_0_refuses_or_changes():
-    bundles = dict(cases())
-    question = {name: (bundle.tokenizer_json, PROBES) for name, bundle in bundles.items()}
+    subjects = dict(cases())
+    question = {name: (subject.tokenizer_json, PROBES) for name, subject in subjects.items()}
     script = Path(__file__).with_name("ask_tokenizers.py")
     answers = run_in(environment("tokenizers-1"), script, question)["answers"]
 
     def seen(name):
         if "refused" in answers[name]:
             return "refuses"
-        ids = [bundles[name].tokenizer.encode(text).ids for text in PROBES]
+        ids = [subjects[name].tokenizer.encode(text).ids for text in PROBES]
         return "same" if answers[name]["ids"] == ids else "gives"
 
     def said(name):
-        return next((caveat.split()[2] for caveat in caveats(bundles[name].spec)), "same")
+        return next((caveat.split()[2] for caveat in caveats(subjects[name])), "same")
 
-    assert {name: (said(name), seen(name)) for name in bundles if said(name) != seen(name)} == {}
-    assert set(map(said, bundles)) == {"same", "refuses", "gives"}
+    assert {name: (said(name), seen(name)) for name in subjects if said(name) != seen(name)} == {}
+    assert set(map(said, subjects)) == {"same", "refuses", "gives"}

@@ -48,7 +48,7 @@ def exports(tmp_path_factory, english):
 
     def keep(name, result):
         folder = result.save_pretrained(tmp_path_factory.mktemp("export"))
-        made[name] = result, str(folder), trial_texts(result.bundle, result.sample[:20])
+        made[name] = result, str(folder), trial_texts(result.trained, result.sample[:20])
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TOKSTUDIO_HOME", str(tmp_path_factory.mktemp("home")))
@@ -88,13 +88,13 @@ def test_every_library_agrees(name, exports, transformers_4, tokenizers_1):
 
     transformers_5 = ask_transformers.describe(folder, texts)
     assert transformers_5["ids"] == ids
-    assert {r: t for r, t in transformers_5["roles"].items() if t} == result.bundle.roles
+    assert {r: t for r, t in transformers_5["roles"].items() if t} == result.trained.roles
     assert transformers_4[name] == transformers_5
 
     plain = Tokenizer.from_file(f"{folder}/tokenizer.json")
     assert [plain.encode(text).ids for text in texts] == ids
     assert tokenizers_1[name] == {"ids": ids, "pair": [pair.ids, pair.type_ids]}
-    assert caveats(result.bundle.spec) == []
+    assert caveats(result.trained) == []
 
 
 @pytest.mark.parametrize("name", ADAPTED)

@@ -12,21 +12,20 @@ from tests.support.rows import TEMPLATES, in_transformers, numbers, numbers_toke
 from tokstudio.corpus.batch import Batch
 from tokstudio.dataset import rows as rows_module
 from tokstudio.dataset.documents import Stretch
-from tokstudio.dataset.frame import Frame
 from tokstudio.dataset.parquet import as_table
-from tokstudio.dataset.plan import Plan
+from tokstudio.dataset.plan import Framing, Plan
 from tokstudio.dataset.report import LengthTally, forecast
 from tokstudio.dataset.rows import make_rows
 from tokstudio.dataset.settings import DatasetError, EncodeSettings
-from tokstudio.engine.encode.pieces import library_ids
+from tokstudio.engine.encode.pieces import backend_ids
 
 
-def stretches_of(bundle, texts, rng):
+def stretches_of(subject, texts, rng):
     """The documents in random groups, and some of them in random parts."""
     first = 0
     while first < len(texts[0]):
         end = min(first + rng.choice([1, 1, 4]), len(texts[0]))
-        runs = tuple(library_ids(bundle.tokenizer, Batch.of(text[first:end])) for text in texts)
+        runs = tuple(backend_ids(subject.tokenizer, Batch.of(text[first:end])) for text in texts)
         stretch = Stretch((), np.arange(first, end), None, runs=runs)
         if end - first > 1:
             yield stretch
@@ -39,9 +38,9 @@ def stretches_of(bundle, texts, rng):
         first = end
 
 
-def ours(bundle, texts, rng=None, **options):
-    plan = Plan(EncodeSettings(**options), Frame.of(bundle))
-    stretches = list(stretches_of(bundle, texts, rng or random.Random(0)))
+def ours(subject, texts, rng=None, **options):
+    plan = Plan(EncodeSettings(**options), Framing.of(subject))
+    stretches = list(stretches_of(subject, texts, rng or random.Random(0)))
     table = pa.concat_tables(map(as_table, make_rows(plan, stretches))).to_pydict()
 
     tally = LengthTally(plan.texts)
@@ -80,8 +79,8 @@ def random_texts(rng, longest):
 @pytest.mark.parametrize("pair", [False, True])
 def test_rows_equal_those_of_transformers(name, pair, monkeypatch):
     monkeypatch.setattr(rows_module, "_BLOCK", 100)
-    bundle = numbers_tokenizer(TEMPLATES[name], size=100)
-    tokenizer, typed = in_transformers(bundle), Frame.of(bundle).has_type_ids
+    subject = numbers_tokenizer(TEMPLATES[name], size=100)
+    tokenizer, typed = in_transformers(subject), Framing.of(subject).has_type_ids
     agreed = 0
     for seed in range(80):
         rng = random.Random(seed)
@@ -97,7 +96,7 @@ def test_rows_equal_those_of_transformers(name, pair, monkeypatch):
         }
         texts = [random_texts(rng, rng.choice([8, 50])) for _ in range(1 + pair)]
         try:
-            table, _ = ours(bundle, texts, rng, **options)
+            table, _ = ours(subject, texts, rng, **options)
         except DatasetError:
             if pair and options["stride"] < options["max_length"] - 4:
                 with pytest.raises(BaseException, match=r"stride|too short"):
@@ -116,29 +115,29 @@ def test_rows_equal_those_of_transformers(name, pair, monkeypatch):
     ],
 )
 def test_the_chunks_of_2200_tokens(name, ranges):
-    bundle = numbers_tokenizer(TEMPLATES[name])
-    table, totals = ours(bundle, [[numbers(2200)]], max_length=1024, stride=128)
+    subject = numbers_tokenizer(TEMPLATES[name])
+    table, totals = ours(subject, [[numbers(2200)]], max_length=1024, stride=128)
     words = [[token - 5 for token in row if token >= 5] for row in table["input_ids"]]
     assert [(row[0], row[-1]) for row in words] == ranges
     assert (totals.tokens, totals.long_documents, totals.dropped_tokens) == (2200, 1, 0)
 
 
 def test_truncation_counts_what_it_drops():
-    bundle, texts = numbers_tokenizer(TEMPLATES["bert"]), [[numbers(8), numbers(9), numbers(30)]]
-    _, totals = ours(bundle, texts, mode="truncate", max_length=10)
+    subject, texts = numbers_tokenizer(TEMPLATES["bert"]), [[numbers(8), numbers(9), numbers(30)]]
+    _, totals = ours(subject, texts, mode="truncate", max_length=10)
     assert (totals.long_documents, totals.dropped_tokens) == (2, 1 + 22)
 
 
 @pytest.mark.parametrize("name", ["none", "eos", "sequence"])
 def test_packing_joins_documents_with_one_end_token(name):
-    bundle = numbers_tokenizer(TEMPLATES[name], size=100)
+    subject = numbers_tokenizer(TEMPLATES[name], size=100)
     for seed in range(40):
         rng = random.Random(seed)
         texts, length, drop = random_texts(rng, 40), rng.randint(1, 9), rng.random() < 0.5
         table, totals = ours(
-            bundle, [texts], rng, mode="pack", max_length=length, drop_remainder=drop
+            subject, [texts], rng, mode="pack", max_length=length, drop_remainder=drop
         )
-        documents = [bundle.tokenizer.encode(text).ids + [4] * (name != "eos") for text in texts]
+        documents = [subject.tokenizer.encode(text).ids + [4] * (name != "eos") for text in texts]
         ids = list(itertools.chain(*documents))
         owners = [index for index, document in enumerate(documents) for _ in document]
         starts = range(0, len(ids) - (length - 1) * drop, length)
@@ -149,21 +148,21 @@ def test_packing_joins_documents_with_one_end_token(name):
 
 @pytest.mark.parametrize(("name", "largest"), [("none", 9), ("bert", 7)])
 def test_a_stride_as_long_as_the_row_names_the_largest_that_fits(name, largest):
-    bundle = numbers_tokenizer(TEMPLATES[name])
+    subject = numbers_tokenizer(TEMPLATES[name])
     for stride in (largest + 1, 10):
         with pytest.raises(DatasetError, match=f"largest stride that fits is {largest}") as raised:
-            ours(bundle, [["1"]], max_length=10, stride=stride)
-    table, _ = ours(bundle, [[numbers(20)]], max_length=10, **raised.value.fix.changes)
+            ours(subject, [["1"]], max_length=10, stride=stride)
+    table, _ = ours(subject, [[numbers(20)]], max_length=10, **raised.value.fix.changes)
     assert len(table["input_ids"]) == 20 - largest
 
 
 def test_a_long_question_lowers_the_largest_stride():
     texts = [[numbers(2), numbers(10)], [numbers(50)] * 2]
     options = {"max_length": 20, "pair_field": "context", "shorten": "only_second"}
-    bundle = numbers_tokenizer(TEMPLATES["bert"])
+    subject = numbers_tokenizer(TEMPLATES["bert"])
     with pytest.raises(DatasetError, match="largest stride that fits is 6"):
-        ours(bundle, texts, stride=7, **options)
-    assert ours(bundle, texts, stride=6, **options)[1].dropped_tokens == 0
+        ours(subject, texts, stride=7, **options)
+    assert ours(subject, texts, stride=6, **options)[1].dropped_tokens == 0
 
 
 @pytest.mark.parametrize(
@@ -178,7 +177,7 @@ def test_a_long_question_lowers_the_largest_stride():
     ],
 )
 def test_settings_that_cannot_work_come_with_a_fix_that_does(options, message):
-    frame = Frame.of(numbers_tokenizer(TEMPLATES["bert"], roles={}))
+    frame = Framing.of(numbers_tokenizer(TEMPLATES["bert"], roles={}))
     settings = EncodeSettings(**options)
     with pytest.raises(DatasetError, match=message) as raised:
         Plan(settings, frame)
@@ -186,6 +185,6 @@ def test_settings_that_cannot_work_come_with_a_fix_that_does(options, message):
 
 
 def test_a_template_that_repeats_the_text_is_refused():
-    frame = Frame.of(numbers_tokenizer(template("$A [SEP] $A", "$A $B")))
+    frame = Framing.of(numbers_tokenizer(template("$A [SEP] $A", "$A $B")))
     with pytest.raises(DatasetError, match="exactly once"):
         Plan(EncodeSettings(), frame)

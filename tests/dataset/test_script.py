@@ -10,7 +10,7 @@ import pytest
 import tokstudio
 from tests.support.rows import TEMPLATES, jsonl, numbers, numbers_tokenizer, written
 from tokstudio import Corpus
-from tokstudio.workflows.encode_plan import as_code
+from tokstudio.workflows.check_fit import as_code
 
 RECORDS = [
     {"text": f"x {numbers(index % 23)}", "reply": numbers(index % 7, 50), "label": index % 3}
@@ -41,14 +41,14 @@ def corpus_of(kind, folder):
 
 
 def both(kind, options, folder, suffix=".parquet"):
-    bundle = numbers_tokenizer(TEMPLATES["bert"], size=100)
+    subject = numbers_tokenizer(TEMPLATES["bert"], size=100)
     file = folder / "tokenizer.json"
-    file.write_text(bundle.tokenizer_json)
+    file.write_text(subject.tokenizer_json)
     corpus, output = corpus_of(kind, folder), folder / f"script{suffix}"
-    code = as_code(bundle, str(file), corpus, output, **options)
+    code = as_code(subject, str(file), corpus, output, **options)
     (folder / "job.py").write_text(code, encoding="utf-8")
     runpy.run_path(str(folder / "job.py"))
-    return code, output, tokstudio.encode(bundle, corpus, folder / f"ours{suffix}", **options)
+    return code, output, tokstudio.encode(subject, corpus, folder / f"ours{suffix}", **options)
 
 
 @pytest.mark.parametrize(

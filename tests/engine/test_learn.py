@@ -13,8 +13,8 @@ from tokstudio.engine.counts import Counts
 from tokstudio.engine.learn import learn
 from tokstudio.errors import Cancelled
 from tokstudio.progress import Progress
-from tokstudio.recipe.assembly import assemble, pipeline_spec, reserved_tokens
-from tokstudio.recipe.derived import effective_model
+from tokstudio.recipe.assembly.assemble import assemble, pipeline_of, reserved_tokens
+from tokstudio.recipe.assembly.derived import effective_model
 from tokstudio.recipe.models import Bpe, WordLevel, WordPiece
 from tokstudio.recipe.problems import RecipeError
 from tokstudio.recipe.recipe import Recipe
@@ -25,9 +25,9 @@ TEXTS = st.lists(st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join),
 
 
 def vocabulary_of(recipe, texts, **options):
-    spec = pipeline_spec(recipe)
-    counts = count([Batch.of(texts)], spec)
-    return learn(counts, effective_model(recipe), reserved_tokens(recipe), spec=spec, **options)
+    pipeline = pipeline_of(recipe)
+    counts = count([Batch.of(texts)], pipeline)
+    return learn(counts, effective_model(recipe), reserved_tokens(recipe), pipeline, **options)
 
 
 def tokenizer_of(recipe, texts):

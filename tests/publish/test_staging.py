@@ -11,10 +11,9 @@ import pytest
 
 from tests.support.exports import contents
 from tokstudio.files import WriteError
-from tokstudio.publish.changes import Folder, plan_changes
-from tokstudio.publish.errors import ExportError
-from tokstudio.publish.layout import LOADED_FILES
+from tokstudio.publish.changes import ExportError, Folder, plan_changes
 from tokstudio.publish.staging import install, recover, staged, write_files
+from tokstudio.tokenizer.filenames import LOADED_FILES
 
 WEIGHTS = {"model.safetensors": b"weights"}
 OLD = dict.fromkeys(["tokenizer.json", "tokenizer_config.json", "chat_template.jinja"], b"old")

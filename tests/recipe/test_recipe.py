@@ -1,4 +1,3 @@
-import json
 import pickle
 from pathlib import Path
 
@@ -8,13 +7,13 @@ from pydantic import ValidationError
 
 from tests.support.recipes import EMPTY_CHARSMAP
 from tokstudio import Recipe, TokstudioError
-from tokstudio.recipe.byte_alphabet import BYTE_CHARS, from_byte_chars, to_byte_chars
 from tokstudio.recipe.models import MODELS
 from tokstudio.recipe.normalizers import NORMALIZERS
-from tokstudio.recipe.pipeline import steps_spec
 from tokstudio.recipe.pre_tokenizers import PRE_TOKENIZERS
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.problems import RecipeError
+from tokstudio.tokenizer.backend import as_rewritten
+from tokstudio.tokenizer.spelling import BYTE_CHARS, from_byte_chars, to_byte_chars
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -94,7 +93,7 @@ def test_unknown_names_list_the_known_ones():
     [
         (NORMALIZERS, tokenizers.normalizers, "Normalizer"),
         (PRE_TOKENIZERS, tokenizers.pre_tokenizers, "PreTokenizer"),
-        (MODELS, tokenizers.models, "Model"),
+        (MODELS.values(), tokenizers.models, "Model"),
     ],
 )
 def test_every_component_of_the_library_is_offered(ours, module, parent):
@@ -106,8 +105,7 @@ def test_every_component_of_the_library_is_offered(ours, module, parent):
 def test_a_step_has_exactly_the_library_s_options(kind):
     step = kind(precompiled_charsmap=EMPTY_CHARSMAP) if kind().type == "Precompiled" else kind()
     key = "normalizer" if kind in NORMALIZERS else "pre_tokenizer"
-    spec = steps_spec([step], []) if kind in NORMALIZERS else steps_spec([], [step])
-    assert json.loads(tokenizers.Tokenizer.from_str(json.dumps(spec)).to_str())[key] == step.spec()
+    assert as_rewritten(**{key: step.as_json()})[key] == step.as_json()
 
 
 def test_the_byte_alphabet_is_the_library_s():

@@ -1,7 +1,7 @@
 import pytest
 
 from tokstudio import Recipe
-from tokstudio.recipe.layout import Part, layouts
+from tokstudio.recipe.assembly.template import Part, layouts
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.rules import advice, problems
 

@@ -10,9 +10,9 @@ import pytest
 import tokstudio
 from tests.support.specimens import saved, specimen
 from tokstudio.runs.difference import differences
-from tokstudio.runs.run import DamagedRun, Run, RunError
+from tokstudio.runs.format import DamagedRun, Run, RunError
 from tokstudio.runs.store import RunStore
-from tokstudio.workflows.runs import load_run
+from tokstudio.workflows.queries.runs import load_run
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 
@@ -21,7 +21,7 @@ def test_a_run_comes_back_as_it_was_saved():
     result = replace(specimen("bert"), attachments={"id-map.json": "[1]"})
     store, run_id = RunStore(), saved(result, "héron <b>").id
     assert store.run(run_id).record == result.record
-    assert store.bundle(run_id) == replace(result.bundle, name="héron <b>")
+    assert store.tokenizer(run_id) == replace(result.trained, name="héron <b>")
     assert store.attachments(run_id) == {"id-map.json": "[1]"}
 
 
@@ -96,7 +96,7 @@ def test_a_tokenizer_that_was_changed_on_disk_is_not_used():
     path = store.folder / run_id / "tokenizer.json"
     path.write_text(json.dumps(json.loads(path.read_bytes()) | {"normalizer": {"type": "NFC"}}))
     with pytest.raises(RunError, match="has changed"):
-        store.bundle(run_id)
+        store.tokenizer(run_id)
 
 
 def test_several_users_of_one_store_never_see_or_leave_half_a_run():
@@ -116,7 +116,7 @@ def test_several_users_of_one_store_never_see_or_leave_half_a_run():
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(work, range(3)))
-    assert len({RunStore().bundle(run.id).tokenizer_json for run in RunStore().runs()}) == 1
+    assert len({RunStore().tokenizer(run.id).tokenizer_json for run in RunStore().runs()}) == 1
     assert len(RunStore().runs()) == 13
 
 

@@ -4,6 +4,7 @@ import random
 from functools import cache
 from pydoc_data.topics import topics
 
+from tests.support.json_edits import json_of, rewritten
 from tests.support.recipes import trained_on
 from tokstudio import Source
 from tokstudio.recipe.pre_tokenizers import ByteLevel
@@ -34,10 +35,10 @@ KINDS = {
 @cache
 def base(kind):
     preset, options = KINDS[kind]
-    bundle = trained_on(ENGLISH, preset, vocab_size=900, **options).bundle
+    subject = trained_on(ENGLISH, preset, vocab_size=900, **options).trained
     if kind == "llama":  # As converted SentencePiece models are: learned in words, never cut.
-        return bundle.with_spec(bundle.spec | {"pre_tokenizer": None})
-    return bundle
+        return rewritten(subject, json_of(subject) | {"pre_tokenizer": None})
+    return subject
 
 
 def russian(seed, words=4000):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import pytest
 
 from tokstudio.cli.main import main
-from tokstudio.workflows.export import export
+from tokstudio.workflows.result import export
 
 
 @dataclass

@@ -74,7 +74,7 @@ def start_helper(progress):
 
 def held_training(recipe, hold_at, progress, **options):
     """A real training that waits at a stage's first report, until it is told to stop."""
-    from tokstudio.workflows.sweep import train_and_save
+    from tokstudio.workflows.train import train_and_save
 
     def listen(update):
         progress.report(update.stage, update.done, update.total, partial=lambda: update.partial)

@@ -10,8 +10,8 @@ from tokstudio.engine.encode.bulk import BulkEncoder
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.workflows.compare import compare
+from tokstudio.workflows.queries.warm_up import warm_up
 from tokstudio.workflows.train import train
-from tokstudio.workflows.warm_up import warm_up
 
 
 def ready():
@@ -31,7 +31,7 @@ def work(corpus):
         # The second time, the counts come from the cache.
         _, result = train(recipe), train(recipe)
         compare([result], corpus)
-        BulkEncoder(result.bundle.spec).encode(Batch.of([Path(corpus).read_text("utf-8")]))
+        BulkEncoder(result.trained).encode(Batch.of([Path(corpus).read_text("utf-8")]))
 
 
 if __name__ == "__main__":

@@ -4,10 +4,11 @@ import json
 
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
-from tokstudio.recipe.assembly import pipeline_spec, reserved_tokens
-from tokstudio.recipe.derived import effective_model
-from tokstudio.recipe.pipeline import is_byte_level
-from tokstudio.recipe.vocabulary import Vocabulary
+from tokstudio.recipe.assembly.assemble import pipeline_of, reserved_tokens
+from tokstudio.recipe.assembly.derived import effective_model
+from tokstudio.recipe.assembly.pipeline import is_byte_level
+from tokstudio.tokenizer.backend import NO_MODEL
+from tokstudio.tokenizer.vocabulary import Learned
 
 
 def library_trainer(recipe):
@@ -31,7 +32,9 @@ def library_trainer(recipe):
         "WordLevel": trainers.WordLevelTrainer,
         "Unigram": trainers.UnigramTrainer,
     }[options.type](**shared)
-    tokenizer = Tokenizer.from_str(json.dumps(pipeline_spec(recipe) | {"added_tokens": []}))
+    tokenizer = Tokenizer.from_str(
+        json.dumps(pipeline_of(recipe).json() | {"added_tokens": [], "model": NO_MODEL})
+    )
     tokenizer.model = getattr(models, options.type)()
     return tokenizer, trainer
 
@@ -43,6 +46,6 @@ def library_vocabulary(recipe, texts):
     learned = json.loads(tokenizer.to_str())["model"]
     if learned["type"] == "Unigram":
         tokens, scores = zip(*learned["vocab"], strict=True)
-        return Vocabulary(list(tokens), scores=list(scores))
+        return Learned(list(tokens), scores=list(scores))
     tokens = sorted(learned["vocab"], key=learned["vocab"].get)
-    return Vocabulary(tokens, [tuple(merge) for merge in learned.get("merges", [])])
+    return Learned(tokens, [tuple(merge) for merge in learned.get("merges", [])])

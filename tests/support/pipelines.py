@@ -9,7 +9,8 @@ from tokenizers import Tokenizer
 from tokstudio.corpus.batch import Batch
 from tokstudio.engine.split.pipeline import Splitter
 from tokstudio.engine.split.text import SEGMENT
-from tokstudio.recipe.byte_alphabet import BYTE_TOKENS, from_byte_chars
+from tokstudio.tokenizer.pipeline import AddedToken, Pipeline
+from tokstudio.tokenizer.spelling import BYTE_TOKENS, from_byte_chars
 
 BEHAVIORS = ["Isolated", "Removed", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
 FIRST_ADDED_ID = len(BYTE_TOKENS)
@@ -83,7 +84,7 @@ PRE_TOKENIZERS = [
 ]
 
 
-def spec_of(normalizers=(), pre_tokenizers=(), tokens=()):
+def pipeline_with(normalizers=(), pre_tokenizers=(), tokens=()):
     """`tokens` are texts, or pairs of a text and the names of its options."""
     added = []
     for token in tokens:
@@ -91,24 +92,23 @@ def spec_of(normalizers=(), pre_tokenizers=(), tokens=()):
         names = ("single_word", "lstrip", "rstrip", "normalized", "special")
         options = {name: name in chosen for name in names}
         added.append({"id": FIRST_ADDED_ID + len(added), "content": content, **options})
-    return {
-        "added_tokens": added,
-        "normalizer": {"type": "Sequence", "normalizers": list(normalizers)},
-        "pre_tokenizer": {"type": "Sequence", "pretokenizers": list(pre_tokenizers)},
-    }
+    return Pipeline(
+        {"type": "Sequence", "normalizers": list(normalizers)},
+        {"type": "Sequence", "pretokenizers": list(pre_tokenizers)},
+        tuple(map(AddedToken.parse, added)),
+    )
 
 
 def random_texts(random, number, longest=14, parts=AWKWARD):
     return ["".join(random.choices(parts, k=random.randint(0, longest))) for _ in range(number)]
 
 
-def library_pieces(spec, texts, byte_level):
+def library_pieces(pipeline, texts, byte_level):
     """Read off a model that gives one token for each byte, so no step of ours is involved."""
     vocabulary = {token: byte for byte, token in enumerate(BYTE_TOKENS)}
     model = {"type": "BPE", "vocab": vocabulary, "merges": [], "byte_fallback": True}
-    steps = {key: spec[key] for key in ("added_tokens", "normalizer", "pre_tokenizer")}
-    tokenizer = Tokenizer.from_str(json.dumps(steps | {"model": model}))
-    added = {tokenizer.token_to_id(each["content"]): each["id"] for each in spec["added_tokens"]}
+    tokenizer = Tokenizer.from_str(json.dumps(pipeline.json() | {"model": model}))
+    added = {tokenizer.token_to_id(each.content): each.id for each in pipeline.added}
 
     def piece(tokens):
         ids = [token for _, token in tokens]
@@ -134,12 +134,12 @@ def our_pieces(splitter, texts):
     return [row[first:end] for first, end in itertools.pairwise(bounds.tolist())]
 
 
-def assert_same_pieces(spec, texts):
-    splitter = Splitter(spec)
+def assert_same_pieces(pipeline, texts):
+    splitter = Splitter(pipeline)
     ours = our_pieces(splitter, texts)
     assert len(ours) == len(texts)
-    for index, expected in enumerate(library_pieces(spec, texts, splitter.byte_level)):
-        assert ours[index] == expected, (ascii(texts[index][:300]), str(spec)[:900])
+    for index, expected in enumerate(library_pieces(pipeline, texts, splitter.byte_level)):
+        assert ours[index] == expected, (ascii(texts[index][:300]), str(pipeline)[:900])
     return splitter
 
 
@@ -150,14 +150,14 @@ def as_counter(counts):
     return Counter(pieces | dict(counts.added))
 
 
-def library_counter(spec, texts, byte_level):
-    return Counter(itertools.chain.from_iterable(library_pieces(spec, texts, byte_level)))
+def library_counter(pipeline, texts, byte_level):
+    return Counter(itertools.chain.from_iterable(library_pieces(pipeline, texts, byte_level)))
 
 
-def random_spec(random):
+def random_pipeline(random):
     names = ["single_word", "lstrip", "rstrip", "normalized"]
     contents = random.sample(["<s>", "</s>", "[X]", "<", "the", "cs", "中"], random.randint(0, 3))
-    return spec_of(
+    return pipeline_with(
         random.choices(NORMALIZERS, k=random.choice([0, 0, 1, 1, 2, 3])),
         random.choices(PRE_TOKENIZERS, k=random.choice([0, 1, 1, 2, 2, 3])),
         [(content, random.sample(names, random.randint(0, 2))) for content in contents],

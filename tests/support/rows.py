@@ -3,9 +3,10 @@
 import json
 
 import pyarrow.parquet as pq
-from tokenizers import Tokenizer, models, pre_tokenizers, processors
+import tokenizers
+from tokenizers import models, pre_tokenizers, processors
 
-from tokstudio.recipe.bundle import Bundle
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 SPECIALS = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", "</s>"]
 ROLES = {"unk": "[UNK]", "pad": "[PAD]", "sep": "[SEP]", "eos": "</s>"}
@@ -31,23 +32,23 @@ TEMPLATES = {
 def numbers_tokenizer(processor=None, *, size=3000, roles=ROLES, max_length=None):
     """Its words are numbers, and the id of each is the number plus five."""
     vocab = {token: index for index, token in enumerate([*SPECIALS, *map(str, range(size))])}
-    tokenizer = Tokenizer(models.WordLevel(vocab, "[UNK]"))
+    tokenizer = tokenizers.Tokenizer(models.WordLevel(vocab, "[UNK]"))
     tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
     tokenizer.add_special_tokens(SPECIALS)
     if processor is not None:
         tokenizer.post_processor = processor
-    return Bundle(tokenizer.to_str(), roles, max_length)
+    return Tokenizer(tokenizer.to_str(), roles, max_length)
 
 
 def numbers(count, first=0):
     return " ".join(map(str, range(first, first + count)))
 
 
-def in_transformers(bundle):
+def in_transformers(subject):
     from transformers import PreTrainedTokenizerFast
 
-    roles = {f"{role}_token": text for role, text in bundle.roles.items()}
-    return PreTrainedTokenizerFast(tokenizer_object=bundle.new_tokenizer(), **roles)
+    roles = {f"{role}_token": text for role, text in subject.roles.items()}
+    return PreTrainedTokenizerFast(tokenizer_object=subject.new_backend(), **roles)
 
 
 def jsonl(path, records):

@@ -7,10 +7,9 @@ from pydoc_data.topics import topics
 from hypothesis import strategies as st
 
 from tests.support.recipes import trained_on
-from tokstudio.analysis.lens import Lens
-from tokstudio.recipe.bundle import Bundle
 from tokstudio.runs.store import RunStore
-from tokstudio.workflows.shelf import SavedRun
+from tokstudio.tokenizer.tokenizer import Tokenizer
+from tokstudio.workflows.open import SavedRun
 
 PRESETS = ("bytelevel", "gpt2", "sentencepiece", "bpe", "bert", "wordlevel", "unigram")
 TEXT = "\n".join(topics.values())[:60_000] + "\nReply: the Token token\nA Reply: café token\n" * 40
@@ -24,17 +23,16 @@ def specimen(preset="bytelevel", vocab_size=900):
     return trained_on(TEXT, preset, vocab_size=vocab_size)
 
 
-@cache
-def lens_on(preset="bytelevel"):
-    return Lens(specimen(preset).bundle)
+def specimen_tokenizer(preset="bytelevel"):
+    return specimen(preset).trained
 
 
 def word_list(vocab, **model):
     """A tokenizer that splits at whitespace and has exactly this vocabulary."""
     model = {"type": "WordLevel", "vocab": vocab, "unk_token": "[UNK]", **model}
     spec = {"pre_tokenizer": {"type": "WhitespaceSplit"}, "added_tokens": [], "model": model}
-    return Bundle(json.dumps(spec))
+    return Tokenizer(json.dumps(spec))
 
 
 def saved(result, name=""):
-    return SavedRun(RunStore().save(result.bundle, result.record, result.attachments, name=name))
+    return SavedRun(RunStore().save(result.trained, result.record, result.attachments, name=name))

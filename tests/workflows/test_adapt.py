@@ -5,12 +5,12 @@ import pytest
 
 import tokstudio
 from tests.support.adapting import ENGLISH, KINDS, base, ids_of, pasted, russian
+from tests.support.json_edits import added_token, json_of, rewritten
 from tests.support.recipes import reloaded, round_trip, trained_on
 from tokstudio.analysis.probes import PROBES
-from tokstudio.recipe.assembly import added_token_spec
-from tokstudio.recipe.base import COMPARISON, ID_MAP, SNIPPET
-from tokstudio.recipe.byte_alphabet import BYTE_TOKENS
 from tokstudio.recipe.problems import RecipeError
+from tokstudio.tokenizer.filenames import COMPARISON, ID_MAP, SNIPPET
+from tokstudio.tokenizer.spelling import BYTE_TOKENS
 
 RUSSIAN, UNSEEN = pasted(russian(1)), russian(2)
 
@@ -28,21 +28,23 @@ def frame(tokenizer):
     return [tokenizer.id_to_token(each) for each in tokenizer.encode("", "").ids]
 
 
-def with_added_on_top(bundle, *texts):
-    size = bundle.tokenizer.get_vocab_size()
-    added = [added_token_spec(text, size + index) for index, text in enumerate(texts)]
-    return bundle.with_spec(bundle.spec | {"added_tokens": bundle.spec["added_tokens"] + added})
+def with_added_on_top(subject, *texts):
+    size = subject.tokenizer.get_vocab_size()
+    added = [added_token(text, size + index) for index, text in enumerate(texts)]
+    return rewritten(
+        subject, json_of(subject) | {"added_tokens": json_of(subject)["added_tokens"] + added}
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_extending_keeps_every_id_and_fits_the_new_text(kind):
     start = with_added_on_top(base(kind), "<|top|>", "<|higher|>")
     result = tokstudio.extend(start, RUSSIAN, 300, cache=False)
-    before, after = start.steady.tokenizer, result.bundle.steady.tokenizer
+    before, after = start.steady.tokenizer, result.trained.steady.tokenizer
     assert before.get_vocab().items() <= after.get_vocab().items()
     assert sorted(after.get_vocab().values()) == list(range(before.get_vocab_size() + 300))
     assert ids_of(after, "<|higher|>") == ids_of(before, "<|higher|>")
-    assert frame(after) == frame(before) and result.bundle.roles == start.roles
+    assert frame(after) == frame(before) and result.trained.roles == start.roles
     assert keeps_round_trips(before, after) and not failures(result)
 
     unknown = before.token_to_id(start.roles.get("unk", ""))
@@ -100,20 +102,20 @@ def test_a_corpus_with_too_little_to_add_says_so(kind):
 def test_an_id_without_a_token_is_filled_and_moves_nothing():
     model = {"type": "WordLevel", "unk_token": "[UNK]", "vocab": {"[UNK]": 0, "a": 3}}
     parts = {"model": model, "added_tokens": [], "post_processor": None}
-    start = base("wordlevel").with_spec(base("wordlevel").spec | parts)
+    start = rewritten(base("wordlevel"), json_of(base("wordlevel")) | parts)
     vocabulary = tokstudio.extend(start, pasted("b"), 1).tokenizer.get_vocab()
     assert (vocabulary["a"], vocabulary["b"], len(vocabulary)) == (3, 4, 5)
 
     model["vocab"]["twin"] = 3
     with pytest.raises(tokstudio.TokstudioError, match="ids are broken"):
-        tokstudio.extend(start.with_spec(start.spec | parts), pasted("b"), 1)
+        tokstudio.extend(rewritten(start, json_of(start) | parts), pasted("b"), 1)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_shrinking_keeps_what_the_corpus_needs(kind):
     start, text = with_added_on_top(base(kind), "<|top|>"), ENGLISH[-400:]
     result = tokstudio.shrink(start, pasted(text), 700, whole_words=["fjörd"])
-    before, after = start.steady.tokenizer, result.bundle.steady.tokenizer
+    before, after = start.steady.tokenizer, result.trained.steady.tokenizer
     assert sorted(after.get_vocab().values()) == list(range(700))
     assert after.encode(text).tokens == before.encode(text).tokens
     assert len(ids_of(after, "fjörd")) == len(ids_of(after, "<|top|>")) == 1
@@ -134,7 +136,7 @@ def test_shrinking_follows_the_merge_that_really_forms_a_token():
     vocab = {token: index for index, token in enumerate(["a", "b", "c", "ab", "bc", "abc"])}
     merges = [["b", "c"], ["a", "b"], ["ab", "c"], ["a", "bc"]]
     parts = {"model": {"type": "BPE", "vocab": vocab, "merges": merges}, "added_tokens": []}
-    start = replace(base("gpt2").with_spec(base("gpt2").spec | parts), roles={})
+    start = replace(rewritten(base("gpt2"), json_of(base("gpt2")) | parts), roles={})
     tokenizer = tokstudio.shrink(start, pasted("abc"), 5).tokenizer
     assert tokenizer.encode("abc").tokens == ["abc"]
     assert "ab" not in tokenizer.get_vocab()
@@ -158,8 +160,8 @@ def test_shrinking_to_a_larger_size_changes_nothing_and_says_so():
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("llama", "superword")])
 def test_retraining_equals_training_with_the_same_recipe(kind):
     preset, options = KINDS[kind]
-    fresh = trained_on(russian(1), preset, vocab_size=420, **options).bundle
-    again = tokstudio.retrain(base(kind), RUSSIAN, 420).bundle
+    fresh = trained_on(russian(1), preset, vocab_size=420, **options).trained
+    again = tokstudio.retrain(base(kind), RUSSIAN, 420).trained
     assert again.tokenizer.to_str() == fresh.tokenizer.to_str()
     assert again.roles == fresh.roles
 
@@ -170,7 +172,7 @@ def test_template_ids_are_looked_up_again(processor):
     step = {"type": processor, "cls": ["<s>", 900], "sep": ["</s>", 901]}
     if processor == "RobertaProcessing":
         step |= {"trim_offsets": True, "add_prefix_space": False}
-    start = start.with_spec(start.spec | {"post_processor": step})
+    start = rewritten(start, json_of(start) | {"post_processor": step})
     assert tokstudio.retrain(start, RUSSIAN, 400).tokenizer.encode("").ids == [1, 2]
     assert tokstudio.shrink(start, RUSSIAN, 400).tokenizer.encode("").ids == [398, 399]
     renamed = tokstudio.extend(start, rename={"<s>": "<go>"}).tokenizer.encode("")
@@ -192,9 +194,9 @@ def test_a_renamed_token_keeps_its_id_its_role_and_its_places(preset, tmp_path):
 
 
 def test_an_unused_entry_of_the_model_can_be_renamed():
-    spec = base("bert").spec
+    spec = json_of(base("bert"))
     model = spec["model"] | {"vocab": spec["model"]["vocab"] | {"[unused0]": 900}}
-    start = base("bert").with_spec(spec | {"model": model})
+    start = rewritten(base("bert"), spec | {"model": model})
     assert ids_of(tokstudio.extend(start, rename={"[unused0]": "[E1]"}).tokenizer, "[E1]") == [900]
 
 

@@ -6,13 +6,14 @@ from tokenizers import normalizers
 
 import tokstudio
 from tests.support.corpus import shrink
+from tests.support.json_edits import rewritten
 from tests.support.specimens import PRESETS, TEXT, saved, specimen, word_list
 from tokstudio import Corpus, Recipe, Source, TokstudioError
 from tokstudio.analysis.figures import conclusions, percent
 from tokstudio.corpus import segments
 from tokstudio.errors import Cancelled
 from tokstudio.progress import Progress
-from tokstudio.workflows.usage import examples, usage
+from tokstudio.workflows.queries.usage import examples, usage
 
 OTHER = "Der Reiher 🦙 folgt dem Fluß.\n\n  中文 <|endoftext|> [SEP] </s>\n" * 30
 
@@ -21,7 +22,7 @@ def pasted(*texts, **options):
     return Corpus.of([Source(kind="text", location=text) for text in texts], **options)
 
 
-def library_ids(result, text):
+def backend_ids(result, text):
     return result.tokenizer.encode(text, add_special_tokens=False).ids
 
 
@@ -46,8 +47,8 @@ def texts_of(tokenizer, corpus, **options):
 def test_every_figure_is_what_encoding_with_the_library_gives():
     results = [specimen(preset) for preset in PRESETS]
     for result, found in zip(results, tokstudio.compare(results, pasted(TEXT, OTHER)), strict=True):
-        ids = [library_ids(result, TEXT), library_ids(result, OTHER)]
-        unknown = result.tokenizer.token_to_id(result.bundle.roles.get("unk", "none"))
+        ids = [backend_ids(result, TEXT), backend_ids(result, OTHER)]
+        unknown = result.tokenizer.token_to_id(result.trained.roles.get("unk", "none"))
         for figures, its_ids, text in zip(
             [*found.sources, found.overall],
             [*ids, ids[0] + ids[1]],
@@ -72,13 +73,13 @@ def test_totals_hold_for_a_document_of_several_segments(monkeypatch, preset, tex
     result = specimen(preset)
     (found,) = tokstudio.compare(result, pasted(text))
     assert found.sampled_documents > 5
-    assert found.overall.tokens == len(library_ids(result, text))
+    assert found.overall.tokens == len(backend_ids(result, text))
     assert found.overall.words == len(text.encode().split())
 
 
 def test_a_prefix_is_counted_once_for_a_long_document():
     text = TEXT * 18
-    tokenizer = specimen("gpt2").bundle.new_tokenizer()
+    tokenizer = specimen("gpt2").trained.new_backend()
     tokenizer.normalizer = normalizers.Prepend("@ ")
     (found,) = tokstudio.compare(tokenizer, pasted(text))
     assert found.overall.tokens == len(tokenizer.encode_batch_fast([text])[0])
@@ -98,14 +99,14 @@ def test_renyi_efficiency_of_the_reference_example():
 
 
 def test_truncation_padding_dropout_and_weights_change_nothing():
-    bundle = specimen("sentencepiece").bundle
-    baked = bundle.new_tokenizer()
+    subject = specimen("sentencepiece").trained
+    baked = subject.new_backend()
     baked.enable_truncation(4)
     baked.enable_padding(length=9999)
     baked.model.dropout = 0.5
     weighted = Corpus.of([Source(kind="text", location=OTHER, weight=2.5)])
-    (found,) = tokstudio.compare([bundle.with_spec(json.loads(baked.to_str()))], weighted)
-    assert found.overall.tokens == len(library_ids(bundle, OTHER))
+    (found,) = tokstudio.compare([rewritten(subject, json.loads(baked.to_str()))], weighted)
+    assert found.overall.tokens == len(backend_ids(subject, OTHER))
 
 
 def test_a_lossy_tokenizer_with_the_fewest_tokens_is_not_the_winner():
@@ -137,7 +138,7 @@ def test_figures_say_whether_the_text_was_trained_on(files, tmp_path):
     for ours in (result, saved(result), folder, folder / "tokenizer.json"):
         assert texts_of(ours, [seen, new]) == ["mixed", "training", "held-out"]
         assert texts_of(ours, seen.parent)[0] != "held-out"
-    assert texts_of(result.bundle, [seen, new]) == ["unknown"] * 3
+    assert texts_of(result.trained, [seen, new]) == ["unknown"] * 3
 
 
 def test_part_of_the_training_text_is_never_called_held_out(files, tmp_path):
@@ -168,7 +169,7 @@ def test_frequencies_and_example_lines():
     result, corpus = specimen(), pasted(TEXT + "<|endoftext|>")
     used = usage(result, corpus, "train")
     counted = {each: times for each, times in enumerate(used.frequencies) if times}
-    assert counted == Counter(library_ids(result, TEXT + "<|endoftext|>"))
+    assert counted == Counter(backend_ids(result, TEXT + "<|endoftext|>"))
     lines = examples(result, corpus, "train", result.tokenizer.token_to_id("ĠReply"))
     assert ["".join(span.label for span in line[:-1]) for line in lines] == [
         "A·Reply:·café·token"
@@ -188,5 +189,5 @@ def test_cancel_and_no_tokenizers():
 @pytest.mark.parametrize("preset", ["gpt2", "bert", "wordlevel", "unigram"])
 def test_a_training_states_its_own_bytes_per_token(preset):
     result = specimen(preset)
-    expected = len(TEXT.encode()) / len(library_ids(result, TEXT))
+    expected = len(TEXT.encode()) / len(backend_ids(result, TEXT))
     assert result.record.bytes_per_token == pytest.approx(expected)

@@ -7,7 +7,7 @@ from tokenizers import models
 
 from tests.support.exports import contents, small_result
 from tokstudio.analysis.probes import PROBES
-from tokstudio.publish.errors import ExportError, WouldReplace
+from tokstudio.publish.changes import ExportError, WouldReplace
 from tokstudio.workflows.convert import convert, portability
 
 
@@ -15,7 +15,7 @@ from tokstudio.workflows.convert import convert, portability
 def test_tiktoken_reads_the_ranks_and_gives_the_same_ids(tmp_path, monkeypatch, english, preset):
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")
     result = small_result(preset, 1000)
-    ranks, settings = convert(result.bundle, "tiktoken", tmp_path)
+    ranks, settings = convert(result.trained, "tiktoken", tmp_path)
     theirs = tiktoken.Encoding(
         "mine", mergeable_ranks=load_tiktoken_bpe(str(ranks)), **json.loads(settings.read_bytes())
     )
@@ -26,7 +26,7 @@ def test_tiktoken_reads_the_ranks_and_gives_the_same_ids(tmp_path, monkeypatch, 
 def test_a_pattern_that_tiktoken_runs_differently_is_refused(tmp_path):
     result = small_result(**{"pre_tokenizers.0.pattern": r"\p{L}+"})
     with pytest.raises(ExportError, match="tiktoken would give other ids"):
-        convert(result.bundle, "tiktoken", tmp_path / "out")
+        convert(result.trained, "tiktoken", tmp_path / "out")
     assert list(tmp_path.iterdir()) == []
 
 
@@ -35,11 +35,11 @@ def test_a_pattern_that_tiktoken_runs_differently_is_refused(tmp_path):
     [("gpt2", "merges", models.BPE.from_file), ("bert", "vocab", models.WordPiece.from_file)],
 )
 def test_the_library_reads_the_vocabulary_back(tmp_path, english, preset, to, read):
-    bundle = small_result(preset).bundle
-    again = bundle.new_tokenizer()
-    again.model = read(*map(str, convert(bundle, to, tmp_path)))
-    assert again.get_vocab() == bundle.tokenizer.get_vocab()
-    assert again.encode(english[:5000]).ids == bundle.tokenizer.encode(english[:5000]).ids
+    subject = small_result(preset).trained
+    again = subject.new_backend()
+    again.model = read(*map(str, convert(subject, to, tmp_path)))
+    assert again.get_vocab() == subject.tokenizer.get_vocab()
+    assert again.encode(english[:5000]).ids == subject.tokenizer.encode(english[:5000]).ids
 
 
 @pytest.mark.parametrize(
@@ -53,11 +53,11 @@ def test_the_library_reads_the_vocabulary_back(tmp_path, english, preset, to, re
     ],
 )
 def test_formats_are_offered_where_the_model_allows(tmp_path, preset, possible):
-    bundle = small_result(preset, 600).bundle
-    problems = portability(bundle).format_problems
+    subject = small_result(preset, 600).trained
+    problems = portability(subject).format_problems
     assert [name for name, problem in problems.items() if not problem] == possible
     with pytest.raises(ExportError, match="cannot be written as"):
-        convert(bundle, next(filter(problems.get, problems)), tmp_path)
+        convert(subject, next(filter(problems.get, problems)), tmp_path)
 
 
 def test_the_files_need_a_folder_of_their_own(tmp_path, cli):
@@ -69,5 +69,5 @@ def test_the_files_need_a_folder_of_their_own(tmp_path, cli):
     assert "merges.txt" in cli("convert", folder, "--to", "merges", "-o", tmp_path).out
     with pytest.raises(WouldReplace):
         convert(folder, "merges", tmp_path)
-    convert(small_result("bpe").bundle, "merges", tmp_path, force=True)
+    convert(small_result("bpe").trained, "merges", tmp_path, force=True)
     assert b"</w>" in (tmp_path / "merges.txt").read_bytes()

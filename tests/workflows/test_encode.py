@@ -66,12 +66,12 @@ def test_datasets_opens_the_file(tmp_path, output, monkeypatch):
 
 @pytest.mark.parametrize("preset", ["gpt2", "unigram"])
 def test_a_document_of_several_segments_among_others(preset, english, tmp_path, output):
-    bundle = trained_on(english[:30_000], preset, vocab_size=600).bundle
+    subject = trained_on(english[:30_000], preset, vocab_size=600).trained
     texts = ["Short.", english * (1 + 1_100_000 // len(english)), "", "The end."]
     corpus = jsonl(tmp_path / "a.jsonl", [{"text": text, "n": len(text)} for text in texts])
     chunks = {"max_length": 512, "stride": 64}
-    rows = written(tokstudio.encode(bundle, corpus, output, **chunks))
-    expected = in_transformers(bundle)(
+    rows = written(tokstudio.encode(subject, corpus, output, **chunks))
+    expected = in_transformers(subject)(
         texts, truncation=True, return_overflowing_tokens=True, **chunks
     )
     sizes = [len(texts[index]) for index in expected["overflow_to_sample_mapping"]]

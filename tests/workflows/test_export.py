@@ -15,12 +15,13 @@ from tests.support.recipes import reloaded, trained_on
 from tokstudio import Recipe, Source
 from tokstudio.errors import Cancelled
 from tokstudio.progress import Progress
-from tokstudio.publish import model_types, saving
-from tokstudio.publish.errors import ExportError, WouldReplace
-from tokstudio.publish.provenance import public_recipe
+from tokstudio.publish import changes
+from tokstudio.publish.changes import ExportError, WouldReplace
+from tokstudio.publish.privacy import public_recipe
 from tokstudio.publish.verify import STAGE
 from tokstudio.recipe.base import Base
-from tokstudio.workflows.export import check_target, export
+from tokstudio.tokenizer import writing
+from tokstudio.workflows.result import check_target, export
 
 FILES = {
     "tokenizer.json",
@@ -75,8 +76,13 @@ def test_dropout_is_exported_and_verified_without_it(tmp_path):
     ],
 )
 def test_an_export_that_loads_differently_never_appears(tmp_path, monkeypatch, damage, difference):
-    write = saving._write_json
-    monkeypatch.setattr(saving, "_write_json", lambda path, values: write(path, values | damage))
+    def damaged(tokenizer):
+        files = writing.files_of(tokenizer)
+        for name in ("tokenizer_config.json", "special_tokens_map.json"):
+            files[name] = json.dumps(json.loads(files[name]) | damage).encode()
+        return files
+
+    monkeypatch.setattr("tokstudio.workflows.result.files_of", damaged)
     with pytest.raises(ExportError, match=f"differs in {difference}"):
         export(small_result("bert"), tmp_path / "new" / "folder")
     assert list(tmp_path.iterdir()) == []
@@ -236,7 +242,7 @@ def test_the_list_of_overriding_models_is_that_of_transformers(tmp_path):
         (tmp_path / "config.json").write_text(json.dumps({"model_type": kind}))
         if type(AutoTokenizer.from_pretrained(tmp_path)).__name__ != "TokenizersBackend":
             overriding.add(kind)
-    assert overriding == model_types.OVERRIDING
+    assert overriding == changes.OVERRIDING
 
 
 def test_a_bad_folder_is_refused_without_making_anything(tmp_path):
@@ -250,7 +256,7 @@ def test_a_bad_folder_is_refused_without_making_anything(tmp_path):
 
 def test_preloading_is_silent_and_leaves_an_installed_torch_alone(tmp_path):
     (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
-    code = "from tokstudio.workflows.export import preload; preload()"
+    code = "from tokstudio.publish.verify import preload; preload()"
     code = f"import os; os.environ.pop('TRANSFORMERS_NO_ADVISORY_WARNINGS'); {code}"
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")

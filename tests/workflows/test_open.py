@@ -5,30 +5,31 @@ import pytest
 from transformers import AutoTokenizer
 
 from tests.support.exports import small_result
+from tests.support.json_edits import json_of
 from tokstudio import open_tokenizer
 from tokstudio.hub.errors import NotOnHub
-from tokstudio.publish import reading
-from tokstudio.publish.reading import NotATokenizer
-from tokstudio.recipe.special_tokens import ROLES
+from tokstudio.tokenizer import reading
+from tokstudio.tokenizer.reading import NotATokenizer
+from tokstudio.tokenizer.tokenizer import ROLES
 
 
 def folder_of(tmp_path, preset="bert", **files):
     """A tokenizer.json, and further JSON files by their names without the ending."""
-    (tmp_path / "tokenizer.json").write_text(small_result(preset).bundle.tokenizer_json, "utf-8")
+    (tmp_path / "tokenizer.json").write_text(small_result(preset).trained.tokenizer_json, "utf-8")
     for name, values in files.items():
         (tmp_path / f"{name}.json").write_text(json.dumps(values))
     return tmp_path
 
 
 def test_an_export_opens_as_it_was_trained(tmp_path, hub):
-    trained = small_result("sentencepiece", chat="chatml", padding_side="left").bundle
+    trained = small_result("sentencepiece", chat="chatml", padding_side="left").trained
     folder = small_result("sentencepiece", chat="chatml", padding_side="left").save_pretrained(
         tmp_path / "mine"
     )
     hub.add("ada/mine", folder)
     for source in (folder, str(folder / "tokenizer.json"), "ada/mine"):
         opened = open_tokenizer(source)
-        assert opened.spec == trained.spec
+        assert json_of(opened) == json_of(trained)
         assert (opened.roles, opened.chat_template) == (trained.roles, trained.chat_template)
         assert (opened.max_length, opened.padding_side) == (2048, "left")
         assert opened.name.endswith("mine")
@@ -74,10 +75,10 @@ def test_what_only_the_config_states(tmp_path):
 def test_an_old_file_is_spelled_in_full_but_faults_in_its_ids_stay(tmp_path):
     path = tmp_path / "old.json"
     path.write_text(json.dumps({"model": {"vocab": {"a": 0, "aa": 1}, "merges": ["a a"]}}))
-    assert open_tokenizer(path).spec["model"]["merges"] == [["a", "a"]]
+    assert open_tokenizer(path).vocabulary.merges == [("a", "a")]
     clash = {"vocab": {"a": 0, "b": 0}, "merges": []}
     path.write_text(json.dumps({"model": clash}))
-    assert open_tokenizer(path).spec["model"] == clash | {"type": "BPE"}
+    assert json.loads(json.dumps(open_tokenizer(path).vocabulary.json())) == clash | {"type": "BPE"}
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,12 @@ import tokstudio
 from tests.support.recipes import reloaded
 from tests.support.specimens import PRESETS, specimen, word_list
 from tokstudio import TokstudioError
-from tokstudio.analysis.lens import MAX_CHARACTERS
 from tokstudio.analysis.preview import changes, mask_snippet
-from tokstudio.workflows import shelf
-from tokstudio.workflows.inspect import side_by_side
-from tokstudio.workflows.preview import decode_ids, totals
-from tokstudio.workflows.shelf import Kept, NotKept, lens_of
+from tokstudio.tokenizer.tokenizer import MAX_CHARACTERS
+from tokstudio.workflows import open
+from tokstudio.workflows.open import Handle, NotHeld, open_tokenizer
+from tokstudio.workflows.preview import decode_ids, token_count
+from tokstudio.workflows.queries.inspect import side_by_side
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -25,7 +25,7 @@ def test_a_preview_is_what_the_exported_tokenizer_gives(preset, tmp_path):
     assert shown.offsets == expected["offset_mapping"]
     assert shown.type_ids == expected["token_type_ids"]
     assert shown.attention_mask == expected["attention_mask"]
-    assert totals(specimen(preset), *texts)[:2] == (len(shown.ids), shown.unknown_count)
+    assert token_count(specimen(preset), *texts)[:2] == (len(shown.ids), shown.unknown_count)
 
 
 def test_decoding_leaves_out_the_template_but_not_a_typed_special_token():
@@ -92,13 +92,13 @@ def test_text_that_cannot_be_encoded_is_explained():
 
 
 def test_a_kept_tokenizer_is_parsed_once_and_the_oldest_makes_room():
-    bundle = word_list({"[UNK]": 0})
-    first = lens_of(Kept(0, bundle))
-    assert lens_of(Kept(0)) is first
-    for key in range(1, shelf.CAPACITY + 1):
-        lens_of(Kept(key, bundle))
-    with pytest.raises(NotKept):
-        lens_of(Kept(0))
+    subject = word_list({"[UNK]": 0})
+    first = open_tokenizer(Handle(0, subject))
+    assert open_tokenizer(Handle(0)) is first
+    for key in range(1, open.CAPACITY + 1):
+        open_tokenizer(Handle(key, subject))
+    with pytest.raises(NotHeld):
+        open_tokenizer(Handle(0))
 
 
 def test_side_by_side_marks_only_the_cuts_that_differ():

@@ -12,6 +12,7 @@ from transformers import AutoTokenizer
 
 from tests.support.exports import TEXT, contents, small_result
 from tests.support.hub import LARGE_FILE, ORGANISATION, READ_TOKEN, WRITE_TOKEN
+from tests.support.json_edits import json_of, rewritten
 from tests.support.recipes import trained_on
 from tokstudio import push
 from tokstudio.errors import Cancelled
@@ -56,7 +57,7 @@ def test_one_private_commit_of_the_tokenizer_alone(hub, tmp_path):
     assert b'from_pretrained("ada/words")' in repo.files["README.md"]
     loaded = AutoTokenizer.from_pretrained(REPO)
     assert loaded(TEXT[:2000])["input_ids"] == result.tokenizer.encode(TEXT[:2000]).ids
-    assert loaded.chat_template == result.bundle.chat_template
+    assert loaded.chat_template == result.trained.chat_template
 
     assert "already holds" in push(tmp_path, REPO).summary
     assert repo.commits == 1
@@ -66,10 +67,12 @@ def test_one_private_commit_of_the_tokenizer_alone(hub, tmp_path):
 @pytest.mark.filterwarnings("ignore:Use 'content=:DeprecationWarning")
 def test_a_tokenizer_over_ten_megabytes(hub, tmp_path):
     result = small_result("wordlevel")
-    model = dict(result.bundle.spec["model"])
+    model = dict(json_of(result.trained)["model"])
     words = [*model["vocab"], *(f"{n}{'-' * 1000}" for n in range(LARGE_FILE // 1000))]
     model["vocab"] = {word: number for number, word in enumerate(words)}
-    large = replace(result, bundle=result.bundle.with_spec(result.bundle.spec | {"model": model}))
+    large = replace(
+        result, trained=rewritten(result.trained, json_of(result.trained) | {"model": model})
+    )
     push(large.save_pretrained(tmp_path), f"{ORGANISATION}/large", token=WRITE_TOKEN, private=False)
 
     assert len(hub.large_files) == 1

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.recipes import round_trip, trained_on
-from tokstudio.workflows.rehearsal import changed_lines, rehearse, templated
+from tokstudio.workflows.queries.rehearsal import changed_lines, rehearse, templated
 
 LINES = ["plain words", " Don't  panic: 42 cafés", "ﬁne 東京"]
 

@@ -3,19 +3,20 @@ from collections import Counter
 import pytest
 
 import tokstudio
+from tests.support.json_edits import json_of
 from tests.support.recipes import trained_on
 from tests.support.specimens import TEXT, saved, specimen
 from tokstudio import Recipe, TokstudioError
 from tokstudio.analysis.sizing import RARE_BELOW, knee, value_at
 from tokstudio.runs.store import RunStore
-from tokstudio.workflows.resize import preview_at, resized
-from tokstudio.workflows.sizing import rare_shares, take_size
+from tokstudio.workflows.queries.runs import preview_at, resized
+from tokstudio.workflows.queries.sizing import rare_shares, take_size
 
 
 @pytest.mark.parametrize("preset", ["bytelevel", "sentencepiece", "bpe"])
 def test_a_size_that_is_taken_is_what_training_at_it_gives(preset):
     taken, expected = take_size(saved(specimen(preset)), 613), specimen(preset, 613)
-    assert taken.bundle.tokenizer_json == expected.bundle.tokenizer_json
+    assert taken.trained.tokenizer_json == expected.trained.tokenizer_json
     assert taken.record.recipe == expected.record.recipe
     assert taken.record.bytes_per_token == pytest.approx(expected.record.bytes_per_token)
     assert sorted(run.record.vocab_size for run in RunStore().runs()) == [613, 900]
@@ -27,9 +28,9 @@ def test_rare_shares_are_those_of_encoding_at_each_size(preset):
     curve = rare_shares(run)
     assert [size for size, _ in curve] == [size for size, _ in specimen(preset).record.curve]
     for size, share in curve[:: len(curve) // 3]:
-        bundle = resized(run, size).bundle
-        seen = Counter(bundle.tokenizer.encode(TEXT, add_special_tokens=False).ids)
-        merged = range(size - len(bundle.spec["model"]["merges"]), size)
+        subject = resized(run, size).trained
+        seen = Counter(subject.tokenizer.encode(TEXT, add_special_tokens=False).ids)
+        merged = range(size - len(json_of(subject)["model"]["merges"]), size)
         assert share == sum(seen[each] < RARE_BELOW for each in merged) / size
 
 

@@ -9,14 +9,13 @@ from tests.support.slow_bpe import slow_merges
 from tokstudio.analysis.probes import PROBES
 from tokstudio.errors import Cancelled
 from tokstudio.progress import Progress
-from tokstudio.recipe.byte_alphabet import from_byte_chars
-from tokstudio.recipe.pipeline import cut
 from tokstudio.recipe.problems import RecipeError
+from tokstudio.tokenizer.spelling import from_byte_chars
 from tokstudio.workflows import superword
 
 
 def model_of(result):
-    model = json.loads(result.bundle.tokenizer_json)["model"]
+    model = json.loads(result.trained.tokenizer_json)["model"]
     return list(model["vocab"]), [tuple(merge) for merge in model["merges"]]
 
 
@@ -36,7 +35,7 @@ def test_both_stages_are_textbook_bpe_on_their_own_pieces(english):
     tokens, merges = model_of(first)
     lines = Counter(
         tuple(token.value for token in first.tokenizer.model.tokenize(line))
-        for line in cut(result.tokenizer, text)
+        for line in result.trained.pipeline.cut(text)
     )
     tokens, later = slow_merges(lines, tokens, 440, allowed=lambda token: word_count(token) <= 2)
     assert model_of(result) == (tokens, merges + later)

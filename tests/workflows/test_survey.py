@@ -7,7 +7,7 @@ import pytest
 from tests.support.corpus import as_json_lines, saved
 from tokstudio.corpus.errors import EncodingError, FieldError
 from tokstudio.recipe.corpus import Corpus
-from tokstudio.workflows.survey import survey
+from tokstudio.workflows.queries.survey import survey
 
 
 def described(path, **options):

@@ -7,7 +7,8 @@ from tokstudio.files import app_folder
 from tokstudio.progress import Progress
 from tokstudio.runs.store import RunStore
 from tokstudio.runs.variants import variant_name, variants
-from tokstudio.workflows.sweep import sweep, train_and_save
+from tokstudio.workflows.queries.sweep import sweep
+from tokstudio.workflows.train import train_and_save
 
 
 def test_variants_are_every_combination_on_the_same_corpus():

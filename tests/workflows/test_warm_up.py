@@ -6,7 +6,7 @@ import pytest
 from tokstudio.engine.count import store
 from tokstudio.errors import Cancelled
 from tokstudio.progress import Progress
-from tokstudio.workflows.warm_up import warm_up
+from tokstudio.workflows.queries.warm_up import warm_up
 
 
 def test_no_preset_has_to_compile_afterwards(english, tmp_path, pytestconfig):

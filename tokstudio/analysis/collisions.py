@@ -9,8 +9,9 @@ from collections.abc import Iterable
 import regex
 
 from tokstudio.display import counted
-from tokstudio.recipe.pipeline import LibraryError, pieces
+from tokstudio.recipe.assembly.pipeline import pieces
 from tokstudio.recipe.recipe import Recipe
+from tokstudio.tokenizer.backend import BackendError
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _SHOWN = 8
@@ -26,7 +27,7 @@ def collisions(recipe: Recipe, lines: Iterable[str]) -> list[list[str]]:
         for word in dict.fromkeys(word for line in lines for word in _WORD.findall(line)):
             stripped = "".join(pieces(word, steps, ()))
             groups[stripped].setdefault(unicodedata.normalize("NFKC", word).casefold(), word)
-    except LibraryError:
+    except BackendError:
         return []  # The rules report the broken step.
     return [list(words.values()) for words in groups.values() if len(words) > 1]
 

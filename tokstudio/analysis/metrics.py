@@ -9,41 +9,28 @@ from collections.abc import Mapping
 from dataclasses import astuple, dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tokstudio.analysis.census import Census
-from tokstudio.analysis.cuts import Cuts
+from tokstudio.analysis.census import Census, Cuts
 from tokstudio.analysis.figures import RENYI_ALPHA, Figures, Measurement, Provenance
-from tokstudio.analysis.lens import Lens
 from tokstudio.analysis.provenance import combined
 from tokstudio.corpus.batch import Batch
+from tokstudio.engine.arrays import Ints
 from tokstudio.engine.counts import Counts
 from tokstudio.engine.encode.bulk import BulkEncoder
 from tokstudio.engine.encode.pieces import PieceEncoder
 from tokstudio.progress import Progress
-
-Frequencies = NDArray[np.int64]
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 _PLOTTED_RANKS = 400
 
 
-def frequencies_of(
-    encoder: PieceEncoder, counts: Counts, size: int, progress: Progress
-) -> Frequencies:
-    """How often the model emits each id. Added tokens found in the text are not included."""
-    ids, bounds = encoder.encode(counts.data, counts.offsets, counts.byte_level, progress=progress)
-    frequencies = np.zeros(size, np.int64)
-    np.add.at(frequencies, ids, np.repeat(counts.counts, np.diff(bounds)))
-    return frequencies
+def unknown_count(tokenizer: Tokenizer, frequencies: Ints, counts: Counts) -> int:
+    """Of `frequencies` with the added tokens. Where the text itself spells it, nothing is lost."""
+    unknown = tokenizer.unknown_id
+    return 0 if unknown is None else int(frequencies[unknown]) - counts.added.get(unknown, 0)
 
 
-def with_added(frequencies: Frequencies, counts: Counts) -> Frequencies:
-    added = np.zeros_like(frequencies)
-    added[list(counts.added)] = list(counts.added.values())
-    return frequencies + added
-
-
-def renyi_efficiency(frequencies: Frequencies) -> float:
+def renyi_efficiency(frequencies: Ints) -> float:
     """Rényi entropy over the most that so many token types could have. 0 for fewer than two."""
     seen = frequencies[frequencies > 0]
     if len(seen) < 2:
@@ -68,13 +55,10 @@ class _Sums:
 class Meter:
     """Measures one tokenizer, source by source, holding the frequencies of only one at a time."""
 
-    def __init__(self, lens: Lens) -> None:
-        self._lens = lens
-        self.spec = lens.bundle.steady.spec
-        self._pieces = PieceEncoder(self.spec)
-        self._bulk = BulkEncoder(self.spec)
-        self._vocab_size = len(lens.tokens) - lens.tokens.count("")
-        self._frequencies = np.zeros(len(lens.tokens), np.int64)
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+        self._bulk = BulkEncoder(tokenizer.steady)
+        self._frequencies = np.zeros(len(tokenizer.tokens), np.int64)
         #: What the cuts of the current source have taken from each frequency.
         self._owed = np.zeros_like(self._frequencies)
         self._sums: list[_Sums] = []
@@ -87,15 +71,16 @@ class Meter:
         np.add.at(self._owed, self._bulk.encode(cuts.parted)[0], -1)
 
     def add(self, source: int, counts: Counts, census: Census, progress: Progress) -> None:
-        emitted = frequencies_of(self._pieces, counts, len(self._frequencies), progress)
-        emitted += self._owed
+        encoder = PieceEncoder.of(self.tokenizer.steady.vocabulary)
+        frequencies = (
+            encoder.frequencies(counts, len(self._owed), progress, added=True) + self._owed
+        )
         self._owed.fill(0)
-        frequencies = with_added(emitted, counts)
         lines = census.lines.texts()
         sums = _Sums(
             counts.text_bytes,
             census.words,
-            0 if self._lens.unknown_id is None else int(emitted[self._lens.unknown_id]),
+            unknown_count(self.tokenizer, frequencies, counts),
             census.lines.seen,
             len(lines),
             self._changed(lines) * census.lines.seen / max(len(lines), 1),
@@ -116,7 +101,7 @@ class Meter:
         overall = self._figures(self._frequencies, sums)
         return Measurement(
             name,
-            self._vocab_size,
+            self.tokenizer.size,
             replace(overall, source="All text", text=combined(figures.text for figures in each)),
             each,
             rank_frequencies=_rank_frequencies(self._frequencies),
@@ -125,7 +110,7 @@ class Meter:
             sampled_documents=self._sampled_documents,
         )
 
-    def _figures(self, frequencies: Frequencies, sums: _Sums) -> Figures:
+    def _figures(self, frequencies: Ints, sums: _Sums) -> Figures:
         tokens = int(frequencies.sum())
         return Figures(
             source="",
@@ -139,14 +124,14 @@ class Meter:
             round_trip_rate=1 - _ratio(sums.changed_lines, sums.lines),
             lines=sums.lines,
             sampled_lines=sums.sampled_lines,
-            vocabulary_used=_ratio(int(np.count_nonzero(frequencies)), self._vocab_size),
+            vocabulary_used=_ratio(int(np.count_nonzero(frequencies)), self.tokenizer.size),
             renyi_efficiency=renyi_efficiency(frequencies),
         )
 
     def _changed(self, lines: list[str]) -> int:
         ids, bounds = self._bulk.encode(Batch.of(lines))
         encoded = (ids[start:end].tolist() for start, end in itertools.pairwise(bounds))
-        return sum(map(operator.ne, map(self._lens.decode, encoded), lines))
+        return sum(map(operator.ne, map(self.tokenizer.decode, encoded), lines))
 
     def _add_documents(self, sample: list[str], documents: int) -> None:
         self._sampled_documents += len(sample)
@@ -155,12 +140,15 @@ class Meter:
 
     def _token_lengths(self) -> dict[int, float]:
         used = np.flatnonzero(self._frequencies)
-        lengths = [len(self._lens.spelling.text_of(self._lens.tokens[each])) for each in used]
+        lengths = [
+            len(self.tokenizer.spelling.text_of(self.tokenizer.tokens[each]))
+            for each in used.tolist()
+        ]
         found = np.bincount(np.array(lengths, np.int64), self._frequencies[used])
         return {int(length): float(found[length] / found.sum()) for length in np.flatnonzero(found)}
 
 
-def _rank_frequencies(frequencies: Frequencies) -> dict[int, int]:
+def _rank_frequencies(frequencies: Ints) -> dict[int, int]:
     ranked = np.sort(frequencies[frequencies > 0])[::-1]
     ranks = np.geomspace(1, len(ranked), _PLOTTED_RANKS).round().tolist() if len(ranked) else []
     return {rank: int(ranked[rank - 1]) for rank in map(int, ranks)}

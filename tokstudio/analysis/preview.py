@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from tokstudio.analysis.lens import Lens
-from tokstudio.analysis.trace import Span, sequence_ids
+from tokstudio.analysis.trace import Span, sequence_ids, token_spans
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 # Words change whole, which reads better than letters do. CJK characters stand alone.
 _UNITS = re.compile(r"[^\W\u2e80-\U0010ffff]{1,30}|.", re.DOTALL)
@@ -52,12 +52,12 @@ class Preview:
         ]
 
 
-def preview_text(lens: Lens, text: str, pair: str | None = None) -> Preview:
-    encoding = lens.encode(text, pair)
-    ids, sequences, spans = encoding.ids, sequence_ids(encoding), lens.spans(encoding)
+def preview_text(tokenizer: Tokenizer, text: str, pair: str | None = None) -> Preview:
+    encoding = tokenizer.encode(text, pair)
+    ids, sequences, spans = encoding.ids, sequence_ids(encoding), token_spans(tokenizer, encoding)
 
     def decoded(sequence: int) -> str:
-        return lens.decode([i for i, of in zip(ids, sequences, strict=True) if of == sequence])
+        return tokenizer.decode([i for i, of in zip(ids, sequences, strict=True) if of == sequence])
 
     first, second = decoded(0), None if pair is None else decoded(1)
     return Preview(

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-from tokstudio.analysis.lens import Lens
-from tokstudio.recipe.bundle import Bundle
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 # Letter case is ignored because the normalizer may have lowered it.
 _KNOWN_SHAPES = re.compile(
@@ -17,15 +16,18 @@ _KNOWN_SHAPES = re.compile(
     r"|\baiza[\w-]{30}",
     re.IGNORECASE | re.ASCII,
 )
+_SHORTEST_KEY = 19
 _LONG_RUN = re.compile(r"[A-Za-z0-9]{20,}")
 
 
-def secret_like(bundle: Bundle) -> list[str]:
+def secret_like(tokenizer: Tokenizer) -> list[str]:
     """The text of each such entry, in id order."""
-    return [text.strip() for text in Lens(bundle).texts if looks_secret(text)]
+    return [text.strip() for text in tokenizer.texts if looks_secret(text)]
 
 
 def looks_secret(text: str) -> bool:
+    if len(text) < _SHORTEST_KEY and "@" not in text:
+        return False
     return bool(_KNOWN_SHAPES.search(text)) or any(map(_looks_random, _LONG_RUN.findall(text)))
 
 

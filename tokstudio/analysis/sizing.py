@@ -5,8 +5,10 @@ from __future__ import annotations
 import bisect
 from collections.abc import Iterator, Sequence
 
+from tokstudio.analysis.record import Record
+from tokstudio.engine.messages import require_room, shortfall
 from tokstudio.recipe.models import Bpe
-from tokstudio.recipe.record import Record
+from tokstudio.tokenizer.vocabulary import Learned
 
 #: A token that training saw fewer times than this is rare.
 RARE_BELOW = 100
@@ -61,3 +63,19 @@ def unmerge(
             rare -= half >= first_merged and found[half] < RARE_BELOW <= found[half] + times
             found[half] += times
         yield len(found), tokens, rare
+
+
+def truncate(vocabulary: Learned, size: int) -> Learned:
+    """What `learn` gives at `size`, from its BPE vocabulary of the same counts at a larger size.
+
+    Each merge made one token and none depended on the size, so the last ones are simply dropped.
+    """
+    tokens, merges = vocabulary.tokens, vocabulary.merges
+    unmerged = len(tokens) - len(merges)
+    require_room(size, unmerged, "the reserved tokens and the alphabet")
+    return Learned(
+        tokens[:size],
+        merges[: size - unmerged],
+        shortfall=shortfall(len(tokens), size, "the vocabulary that it was cut from had no more"),
+        curve=[point for point in vocabulary.curve if point[0] <= size],
+    )

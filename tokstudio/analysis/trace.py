@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import codecs
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Encoding
 
-from tokstudio.analysis.tokens import Spelling
-from tokstudio.recipe.steps import Spec
+from tokstudio.tokenizer.backend import Backend, backend_of
+from tokstudio.tokenizer.pipeline import Pipeline
+from tokstudio.tokenizer.tokenizer import Tokenizer, spelling_of
 
 #: "plain" is text that is not cut into anything, and so has no colour.
 SpanKind = Literal["text", "special", "unknown", "plain"]
@@ -51,72 +51,63 @@ class Trace:
     pieces: list[Span]
 
 
-class Tracer:
-    """Traces texts under one pipeline. The spec needs no model."""
-
-    def __init__(self, spec: Spec) -> None:
-        self._spelling = Spelling.of({**spec, "model": None})
-        self._normalizing = _echo(spec, "normalizer")
-        self._splitting = _echo(spec, "normalizer", "pre_tokenizer")
-
-    def trace(self, text: str) -> Trace:
-        encoding = self._splitting.encode(text)
-        pieces = [
-            Span(
-                self._spelling.readable(piece),
-                "special" if added else "text",
-                start=start,
-                end=end,
-                position=position,
-                tokens=(piece,),
-                ends_line=self._spelling.bytes_of(piece).endswith(b"\n"),
-            )
-            for position, (piece, added, (start, end)) in enumerate(
-                zip(encoding.tokens, encoding.ids, encoding.offsets, strict=True)
-            )
-        ]
-        return Trace("".join(self._normalizing.encode(text).tokens), pieces)
+def trace(pipeline: Pipeline, text: str) -> Trace:
+    """The normalized text and the pieces."""
+    normalizing, cutting = _echoes(pipeline)
+    spelling, encoding = spelling_of(pipeline), cutting.encode(text)
+    pieces = [
+        Span(
+            spelling.readable(piece),
+            "special" if added else "text",
+            start=start,
+            end=end,
+            position=position,
+            tokens=(piece,),
+            ends_line=spelling.bytes_of(piece).endswith(b"\n"),
+        )
+        for position, (piece, added, (start, end)) in enumerate(
+            zip(encoding.tokens, encoding.ids, encoding.offsets, strict=True)
+        )
+    ]
+    return Trace("".join(normalizing.encode(text).tokens), pieces)
 
 
-def trace(spec: Spec, text: str) -> Trace:
-    """The normalized text and the pieces. Keep a `Tracer` to trace many texts."""
-    return Tracer(spec).trace(text)
+@lru_cache(maxsize=16)
+def _echoes(pipeline: Pipeline) -> tuple[Backend, Backend]:
+    """One that gives the normalized text, and one that gives the pieces."""
+    parts = pipeline.json() | {"model": _ECHO_MODEL}
+    return backend_of(**parts | {"pre_tokenizer": None}), backend_of(**parts)
 
 
-def _echo(spec: Spec, *stages: str) -> Tokenizer:
-    kept = {stage: spec.get(stage) for stage in stages}
-    added = spec.get("added_tokens") or []
-    tokenizer: Tokenizer = Tokenizer.from_str(
-        json.dumps({**kept, "added_tokens": added, "model": _ECHO_MODEL})
-    )
-    return tokenizer
-
-
-def token_spans(tokenizer: Tokenizer, spelling: Spelling, encoding: Encoding) -> list[Span]:
+def token_spans(tokenizer: Tokenizer, encoding: Encoding) -> list[Span]:
     """An encoding's tokens, with the bytes of one character in one span."""
-    return _spans(tokenizer, spelling, encoding.ids, encoding.offsets, sequence_ids(encoding))
+    return _spans(tokenizer, encoding.ids, encoding.offsets, sequence_ids(encoding))
 
 
-def id_spans(tokenizer: Tokenizer, spelling: Spelling, ids: Sequence[int]) -> list[Span]:
+def text_spans(tokenizer: Tokenizer, text: str) -> list[Span]:
+    """A text's tokens, without the template."""
+    return token_spans(tokenizer, tokenizer.encode(text, template=False))
+
+
+def id_spans(tokenizer: Tokenizer, ids: Sequence[int]) -> list[Span]:
     """Spans for ids that come from no text."""
-    return _spans(tokenizer, spelling, ids, [(0, 0)] * len(ids), [0] * len(ids))
+    return _spans(tokenizer, ids, [(0, 0)] * len(ids), [0] * len(ids))
 
 
 def _spans(
     tokenizer: Tokenizer,
-    spelling: Spelling,
     ids: Sequence[int],
     offsets: Sequence[tuple[int, int]],
     sequences: Sequence[int | None],
 ) -> list[Span]:
     # Not `Encoding.tokens`, where Unigram shows an unknown token as the text that it lost.
-    tokens = [tokenizer.id_to_token(each) or f"<id {each}>" for each in ids]
+    tokens = [tokenizer.backend.id_to_token(each) or f"<id {each}>" for each in ids]
     # A text repeats its tokens, and a keystroke waits for this.
-    readable, bytes_of = cache(spelling.readable), cache(spelling.bytes_of)
+    readable, bytes_of = cache(tokenizer.spelling.readable), cache(tokenizer.spelling.bytes_of)
     return [
         Span(
             readable(*tokens[first:stop]),
-            _kind(spelling, tokens[first], sequences[first]),
+            _kind(tokenizer, tokens[first], sequences[first]),
             start=offsets[first][0],
             end=offsets[stop - 1][1],
             sequence=sequences[first],
@@ -137,12 +128,12 @@ def sequence_ids(encoding: Encoding) -> list[int | None]:
     ]
 
 
-def _kind(spelling: Spelling, token: str, sequence: int | None) -> SpanKind:
+def _kind(tokenizer: Tokenizer, token: str, sequence: int | None) -> SpanKind:
     if sequence is None:
         return "special"
-    if token == spelling.unknown:
+    if token == tokenizer.vocabulary.unknown:
         return "unknown"
-    return "special" if token in spelling.added else "text"
+    return "special" if token in tokenizer.spelling.added else "text"
 
 
 def _whole_characters(tokens: Sequence[bytes]) -> Iterator[tuple[int, int]]:

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from tokstudio.analysis.figures import Provenance
-from tokstudio.analysis.lens import Lens
-from tokstudio.analysis.tokens import Spelling
 from tokstudio.display import script_of
 from tokstudio.errors import TokstudioError
+from tokstudio.tokenizer.spelling import Spelling
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 Column = Literal["id", "token", "raw", "length", "script", "frequency"]
 SearchMode = Literal["text", "regex", "id"]
@@ -42,10 +42,10 @@ class Sizes:
 
 
 @dataclass(frozen=True)
-class Table:
+class VocabularyTable:
     """Cells are worked out when asked for, so a table of any size is quick to send and show."""
 
-    tokens: list[str] = field(repr=False)
+    tokens: Sequence[str] = field(repr=False)
     spelling: Spelling
     sizes: Sizes
     #: How many learned tokens there are of each length, in characters.
@@ -82,18 +82,14 @@ class Query:
     descending: bool = False
 
 
-def table_of(lens: Lens) -> Table:
-    sizes = Sizes(
-        lens.tokenizer.get_vocab_size(with_added_tokens=False),
-        len(lens.tokens) - lens.tokens.count(""),
-        len(lens.tokens),
-    )
-    return Table(lens.tokens, lens.spelling, sizes, token_lengths(lens))
+def table_of(tokenizer: Tokenizer) -> VocabularyTable:
+    sizes = Sizes(len(tokenizer.vocabulary), tokenizer.size, len(tokenizer.tokens))
+    return VocabularyTable(tokenizer.tokens, tokenizer.spelling, sizes, token_lengths(tokenizer))
 
 
-def token_lengths(lens: Lens) -> dict[int, int]:
-    added = lens.spelling.added
-    pairs = zip(lens.tokens, lens.texts, strict=True)
+def token_lengths(tokenizer: Tokenizer) -> dict[int, int]:
+    added = tokenizer.spelling.added
+    pairs = zip(tokenizer.tokens, tokenizer.texts, strict=True)
     lengths = Counter(len(text) for token, text in pairs if token and token not in added)
     return dict(sorted(lengths.items()))
 
@@ -108,15 +104,17 @@ def script(text: str, added: bool = False) -> str:
     return script_of(next(filter(str.isalpha, bare), bare[:1] or " "))
 
 
-def search(lens: Lens, query: Query, frequencies: Sequence[int] | None = None) -> array[int]:
+def search(
+    tokenizer: Tokenizer, query: Query, frequencies: Sequence[int] | None = None
+) -> array[int]:
     """The ids that match, in the order asked for."""
-    ids = _matching(lens, query)
+    ids = _matching(tokenizer, query)
     if query.unused and frequencies is not None:
         ids = [each for each in ids if not frequencies[each]]
-    tokens, texts, added = lens.tokens, lens.texts, lens.spelling.added
+    tokens, texts, added = tokenizer.tokens, tokenizer.texts, tokenizer.spelling.added
     keys: dict[Column, Callable[[int], Any] | None] = {
         "id": None,
-        "token": lens.folded_texts.__getitem__,
+        "token": tokenizer.folded_texts.__getitem__,
         "raw": tokens.__getitem__,
         "length": lambda each: len(texts[each]),
         "script": lambda each: script(texts[each], tokens[each] in added),
@@ -126,17 +124,17 @@ def search(lens: Lens, query: Query, frequencies: Sequence[int] | None = None) -
     return array("i", sorted(present, key=keys[query.order], reverse=query.descending))
 
 
-def _matching(lens: Lens, query: Query) -> Iterable[int]:
+def _matching(tokenizer: Tokenizer, query: Query) -> Iterable[int]:
     if not query.text:
-        return range(len(lens.tokens))
+        return range(len(tokenizer.tokens))
     if query.mode == "id":
-        return _id_ranges(query.text, len(lens.tokens))
+        return _id_ranges(query.text, len(tokenizer.tokens))
     if query.mode == "regex":
-        return _regex_matches(query.text, lens.texts)
+        return _regex_matches(query.text, tokenizer.texts)
     # People type a token as text, as the table shows it, or as the file spells it.
     typed, folded = query.text, query.text.casefold()
     shown = folded.replace("·", " ")
-    rows = enumerate(zip(lens.folded_texts, lens.tokens, strict=True))
+    rows = enumerate(zip(tokenizer.folded_texts, tokenizer.tokens, strict=True))
     return [
         each for each, (text, token) in rows if shown in text or folded in text or typed in token
     ]
@@ -155,8 +153,8 @@ def _id_ranges(typed: str, size: int) -> list[int]:
     return sorted(ids)
 
 
-def _regex_matches(pattern: str, texts: list[str]) -> list[int]:
-    import regex  # Slow to import, and the window needs this module only for `Table`.
+def _regex_matches(pattern: str, texts: Sequence[str]) -> list[int]:
+    import regex  # Slow to import, and the window needs this module only for `VocabularyTable`.
 
     deadline = time.monotonic() + REGEX_SECONDS
     try:

@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from tokstudio.analysis.lens import Lens
 from tokstudio.display import counted
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 _MOST_EXAMPLES = 8
 _MOST_NOTES = 10
@@ -17,7 +17,7 @@ _LONGEST_OTHER = 60
 
 
 @dataclass(frozen=True)
-class Change:
+class Recut:
     """A word's readable tokens, as it stands after a space, before and after."""
 
     word: str
@@ -30,20 +30,23 @@ class Change:
 
 @dataclass(frozen=True)
 class WordEffect:
-    itself: Change
+    itself: Recut
     #: How many other words are now cut differently, and the commonest of them.
     changed: int
-    examples: tuple[Change, ...]
+    examples: tuple[Recut, ...]
 
 
 def word_effects(
-    before: Lens, after: Lens, brought: Mapping[str, Collection[str]], lines: Sequence[str]
+    before: Tokenizer,
+    after: Tokenizer,
+    brought: Mapping[str, Collection[str]],
+    lines: Sequence[str],
 ) -> list[WordEffect]:
     """`brought` holds each listed word's new tokens. The other words are those of `lines`."""
     owners = {token: word for word, tokens in brought.items() for token in tokens}
     listed = {word.casefold() for word in brought}
     others = [word for word in _words(lines, brought) if word.casefold() not in listed]
-    changes: defaultdict[str, list[Change]] = defaultdict(list)
+    changes: defaultdict[str, list[Recut]] = defaultdict(list)
     for other, tokens in zip(others, _tokens(after, others), strict=True):
         for word in {owners[token] for token in tokens if token in owners}:
             change = _change(before, after, other)
@@ -88,18 +91,19 @@ def _bare(word: str, listed: Collection[str]) -> str:
     return trimmed if trimmed in listed else word.strip(string.punctuation)
 
 
-def _tokens(lens: Lens, words: list[str]) -> list[list[str]]:
+def _tokens(tokenizer: Tokenizer, words: list[str]) -> list[list[str]]:
     """Each word's tokens after another word, since pipelines differ on a leading space."""
     texts = ["a", *(f"a {word}" for word in words)]
-    first, *encodings = lens.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+    first, *encodings = tokenizer.backend.encode_batch_fast(texts, add_special_tokens=False)
     start = first.ids
     runs = (each.ids for each in encodings)
     own = (ids[len(start) :] if ids[: len(start)] == start else ids for ids in runs)
-    return [[lens.tokens[token_id] for token_id in ids] for ids in own]
+    return [[tokenizer.tokens[token_id] for token_id in ids] for ids in own]
 
 
-def _change(before: Lens, after: Lens, word: str) -> Change:
+def _change(before: Tokenizer, after: Tokenizer, word: str) -> Recut:
     old, new = (
-        tuple(map(lens.spelling.readable, _tokens(lens, [word])[0])) for lens in (before, after)
+        tuple(map(tokenizer.spelling.readable, _tokens(tokenizer, [word])[0]))
+        for tokenizer in (before, after)
     )
-    return Change(word, old, new)
+    return Recut(word, old, new)

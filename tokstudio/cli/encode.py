@@ -59,9 +59,9 @@ def encode(
     corpus_options: CorpusOptions,
 ) -> None:
     """Turn a corpus into token ids that are ready for training."""
+    from tokstudio.workflows.check_fit import as_code as script
+    from tokstudio.workflows.check_fit import check_fit
     from tokstudio.workflows.encode import encode as write
-    from tokstudio.workflows.encode_plan import as_code as script
-    from tokstudio.workflows.encode_plan import check_fit
     from tokstudio.workflows.open import open_tokenizer
 
     given = {
@@ -78,13 +78,13 @@ def encode(
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     source = corpus_options.corpus(corpus)
     with shown_progress() as progress:
-        bundle = open_tokenizer(tokenizer, progress=progress)
+        opened = open_tokenizer(tokenizer, progress=progress)
         if model is not None:
-            _require_fit(check_fit(bundle, model, output, progress=progress, **options))
+            _require_fit(check_fit(opened, model, output, progress=progress, **options))
         if as_code:
-            lines = [script(bundle, tokenizer, source, output, **options).rstrip()]
+            lines = [script(opened, tokenizer, source, output, **options).rstrip()]
         else:
-            report = write(bundle, source, output, force=force, progress=progress, **options)
+            report = write(opened, source, output, force=force, progress=progress, **options)
             lines = [report.summary(), *report.notes]
     for line in lines:
         say(line)

@@ -14,8 +14,7 @@ from tokstudio.jobs.worker import Control, Worker
 from tokstudio.progress import Progress
 
 if TYPE_CHECKING:
-    from tokstudio.workflows.export import ExportReport
-    from tokstudio.workflows.result import TrainResult
+    from tokstudio.workflows.result import ExportReport, TrainResult
 
 #: Seconds that an interrupted export has to clear away its temporary files.
 _GRACE = 5
@@ -23,7 +22,7 @@ _GRACE = 5
 
 def _warm_up() -> None:
     gc.disable()  # Collecting slows the imports down, and the process ends soon.
-    lazy.workflows.export.preload()
+    lazy.publish.verify.preload()
 
 
 #: Starting it early shortens a small training. If nothing is exported, it ends with the program.
@@ -39,7 +38,7 @@ def exporter() -> Iterator[Callable[..., ExportReport]]:
         def export(
             result: TrainResult, folder: str, *, force: bool = False, progress: Progress
         ) -> ExportReport:
-            request = Request.of(lazy.workflows.export.export, result, folder, force=force)
+            request = Request.of(lazy.workflows.result.export, result, folder, force=force)
             return cast("ExportReport", _run(worker, request, progress))
 
         yield export

@@ -41,7 +41,7 @@ def push(
     ] = False,
 ) -> None:
     """Upload a tokenizer to the Hugging Face Hub, as private unless you say otherwise."""
-    from tokstudio.publish.snippet import load_snippet
+    from tokstudio.publish.card import load_snippet
     from tokstudio.workflows.push import carry_out, plan_push
 
     with shown_progress() as progress:

@@ -173,10 +173,10 @@ def _train_and_export(
     from tokstudio.cli.exporter import exporter
 
     with exporter() as export, shown_progress() as progress:
-        from tokstudio.workflows.export import check_target
+        from tokstudio.workflows.result import check_target
 
         check_target(output, force, adapted=recipe.base is not None)
-        from tokstudio.workflows.sweep import train_and_save
+        from tokstudio.workflows.train import train_and_save
 
         result = train_and_save(recipe, cache=not no_cache, cluster=cluster, progress=progress)
         report = export(result, output, force=force, progress=progress)

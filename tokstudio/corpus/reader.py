@@ -16,12 +16,12 @@ from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.files.listing import File, list_files
 from tokstudio.corpus.files.streams import Tracked, opened
 from tokstudio.corpus.formats.choice import read_file
+from tokstudio.corpus.record import CorpusRecord, SourceRecord
 from tokstudio.corpus.selection import Part, Selector
 from tokstudio.corpus.sources import LeftOut, Visit, guessed_note, left_out_note, source_name
 from tokstudio.display import counted
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, Source
-from tokstudio.recipe.record import CorpusRecord, SourceRecord
 
 #: Raise this when the same files and options begin to give other text.
 _RULES_VERSION = 3

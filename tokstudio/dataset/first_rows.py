@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
-from tokenizers import Tokenizer
 
 from tokstudio.dataset.documents import Stretch
 from tokstudio.dataset.parquet import as_table
@@ -15,6 +14,7 @@ from tokstudio.dataset.plan import Plan
 from tokstudio.dataset.report import RowPreview
 from tokstudio.dataset.rows import make_rows
 from tokstudio.dataset.settings import DOCUMENT_COLUMN
+from tokstudio.tokenizer.backend import Backend
 
 ROWS = 50
 #: Of a long row, this many values are shown from each end.
@@ -22,7 +22,7 @@ _ENDS = 24
 _CHARS = 400
 
 
-def first_rows(plan: Plan, stretches: Iterable[Stretch], tokenizer: Tokenizer) -> list[RowPreview]:
+def first_rows(plan: Plan, stretches: Iterable[Stretch], tokenizer: Backend) -> list[RowPreview]:
     opened: list[Stretch] = []
 
     def remembered() -> Iterator[Stretch]:
@@ -35,7 +35,7 @@ def first_rows(plan: Plan, stretches: Iterable[Stretch], tokenizer: Tokenizer) -
     return [_shown(row, opened, tokenizer) for row in itertools.islice(rows, ROWS)]
 
 
-def _shown(row: pa.Table, opened: list[Stretch], tokenizer: Tokenizer) -> RowPreview:
+def _shown(row: pa.Table, opened: list[Stretch], tokenizer: Backend) -> RowPreview:
     document = row[DOCUMENT_COLUMN][0].as_py()
     ids, mask = (row[name][0].values.to_numpy() for name in ("input_ids", "attention_mask"))
     decoded = tokenizer.decode(ids[mask == 1][:_CHARS].tolist(), skip_special_tokens=False)

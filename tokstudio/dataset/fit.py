@@ -66,7 +66,7 @@ def fit(plan: Plan, config: Config) -> list[Finding]:
 
 
 def _vocabulary(plan: Plan, config: Config) -> Finding:
-    largest, rows = plan.frame.largest_id, config["vocab_size"]
+    largest, rows = plan.framing.largest_id, config["vocab_size"]
     detail = f"The largest id is {largest:,}, and the model has {rows:,} embedding rows."
     if largest < rows:
         return Finding("vocabulary", "pass", detail)

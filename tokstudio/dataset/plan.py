@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from tokstudio.dataset.frame import Frame, Slot
 from tokstudio.dataset.settings import LONGEST_ROW, DatasetError, EncodeSettings
 from tokstudio.display import counted
 from tokstudio.recipe.problems import Fix
-from tokstudio.recipe.special_tokens import Role
+from tokstudio.tokenizer.post_processor import Slot
+from tokstudio.tokenizer.tokenizer import Role, Tokenizer
 
 _USUAL_LENGTH = 1024
 
@@ -19,7 +20,7 @@ class Plan:
     """Making one raises `DatasetError` if the settings cannot work with this tokenizer."""
 
     settings: EncodeSettings
-    frame: Frame
+    framing: Framing
 
     def __post_init__(self) -> None:
         self._check_mode()
@@ -41,15 +42,15 @@ class Plan:
 
     @property
     def is_limited(self) -> bool:
-        return bool(self.settings.max_length or self.frame.max_length)
+        return bool(self.settings.max_length or self.framing.max_length)
 
     @property
     def length(self) -> int:
-        return min(self.settings.max_length or self.frame.max_length or LONGEST_ROW, LONGEST_ROW)
+        return min(self.settings.max_length or self.framing.max_length or LONGEST_ROW, LONGEST_ROW)
 
     @property
     def template(self) -> tuple[Slot, ...]:
-        return self.frame.templates[self.texts == 2, self.settings.special_tokens]
+        return self.framing.templates[self.texts == 2, self.settings.special_tokens]
 
     @cached_property
     def slots(self) -> tuple[Slot, ...]:
@@ -71,7 +72,7 @@ class Plan:
 
     @property
     def has_type_ids(self) -> bool:
-        return self.frame.has_type_ids and not self.packs
+        return self.framing.has_type_ids and not self.packs
 
     @property
     def separator(self) -> tuple[str, int] | None:
@@ -82,16 +83,18 @@ class Plan:
         return self._first_of("pad", "eos")
 
     def _first_of(self, *roles: Role) -> tuple[str, int] | None:
-        return next((self.frame.roles[role] for role in roles if role in self.frame.roles), None)
+        return next(
+            (self.framing.roles[role] for role in roles if role in self.framing.roles), None
+        )
 
     def notes(self) -> list[str]:
         """What the user should know about the choices that were made for them."""
         notes = []
-        if self.pads and self.pad and "pad" not in self.frame.roles:
+        if self.pads and self.pad and "pad" not in self.framing.roles:
             notes.append(f"The tokenizer has no padding token, so {self.pad[0]} pads the rows.")
         if not self.is_limited:
             notes.append("The tokenizer states no length limit, so each document is one row.")
-        elif (limit := self.frame.max_length) and self.length > limit:
+        elif (limit := self.framing.max_length) and self.length > limit:
             notes.append(f"Rows may be longer than the tokenizer's limit of {limit:,} tokens.")
         return notes
 
@@ -117,7 +120,7 @@ class Plan:
             )
 
     def _check_tokens(self) -> None:
-        if (self.texts == 2, self.settings.special_tokens) not in self.frame.templates:
+        if (self.texts == 2, self.settings.special_tokens) not in self.framing.templates:
             raise DatasetError(
                 "The tokenizer's template fails, or does not use each text exactly once.",
                 "Correct the template, so that the length of a row can be kept to.",
@@ -160,3 +163,34 @@ def stride_error(stride: int, reason: str, largest: int) -> DatasetError:
         f"The largest stride that fits is {largest}.",
         Fix(f"Use {largest:,}", {"stride": largest}),
     )
+
+
+@dataclass(frozen=True)
+class Framing:
+    """What rows need of a tokenizer. The window holds it, to check settings on every keystroke."""
+
+    #: By (is a pair, with special tokens). Absent where the template is broken or repeats a text.
+    templates: Mapping[tuple[bool, bool], tuple[Slot, ...]]
+    has_type_ids: bool
+    #: The text and the id of each role's token.
+    roles: Mapping[Role, tuple[str, int]]
+    max_length: int | None
+    largest_id: int
+
+    @classmethod
+    def of(cls, tokenizer: Tokenizer) -> Framing:
+        templates = {
+            (pair, special): slots
+            for pair in (False, True)
+            for special in (False, True)
+            if (slots := tokenizer.post_processor.slots(pair=pair, special_tokens=special))
+        }
+        vocab = tokenizer.ids
+        in_templates = [s.token for slots in templates.values() for s in slots if s.text is None]
+        return cls(
+            templates,
+            tokenizer.post_processor.has_type_ids,
+            {role: (text, vocab[text]) for role, text in tokenizer.roles.items() if text in vocab},
+            tokenizer.max_length,
+            max([0, *vocab.values(), *in_templates]),
+        )

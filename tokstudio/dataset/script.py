@@ -183,7 +183,7 @@ def _blocks(plan: Plan) -> str:
 def _saving(plan: Plan, output: Path) -> str:
     if not is_npy(output):
         return f"dataset.to_parquet({str(output)!r})"
-    kind = id_type(plan.frame.largest_id).name
+    kind = id_type(plan.framing.largest_id).name
     return f'np.save({str(output)!r}, np.concatenate(dataset["input_ids"][:]).astype(np.{kind}))'
 
 

@@ -10,37 +10,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.merge.alphabet import first_tokens, space_markers
+from tokstudio.engine.merge.alphabet import first_tokens
 from tokstudio.engine.merge.grow import Rules, grow
 from tokstudio.engine.messages import require_room, shortfall
 from tokstudio.engine.unigram.pruning import learn_unigram
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.byte_alphabet import to_byte_chars
 from tokstudio.recipe.models import Bpe, Model, Unigram, WordLevel, WordPiece
-from tokstudio.recipe.steps import Spec
-from tokstudio.recipe.vocabulary import Vocabulary
+from tokstudio.tokenizer.pipeline import Pipeline
+from tokstudio.tokenizer.spelling import WordMarkers, to_byte_chars
+from tokstudio.tokenizer.vocabulary import Learned
 
 
 def learn(
     counts: Counts,
     model: Model,
     reserved: Sequence[str],
+    pipeline: Pipeline = Pipeline(),  # noqa: B008 (it is immutable)
     *,
-    spec: Spec | None = None,
     progress: Progress = SILENT,
-) -> Vocabulary:
+) -> Learned:
     """The `reserved` tokens take the first ids, and no learned token spells one of them.
 
-    `spec` is the pipeline that made the pieces. It tells which characters the alphabet must have.
+    `pipeline` made the pieces, and tells which characters the alphabet must have.
     """
-    spec = spec or {}
     if isinstance(model, Unigram):
         return learn_unigram(
-            counts, model, reserved, required=space_markers(spec), progress=progress
+            counts, model, reserved, required=pipeline.space_characters, progress=progress
         )
     if isinstance(model, WordLevel):
         return learn_words(counts, model, reserved, progress)
-    return learn_merges(counts, model, reserved, spec, progress)
+    return learn_merges(counts, model, reserved, pipeline, progress)
 
 
 _TASK_SIZE = 1 << 15
@@ -48,7 +47,7 @@ _TASK_SIZE = 1 << 15
 
 def learn_words(
     counts: Counts, model: WordLevel, reserved: Sequence[str], progress: Progress
-) -> Vocabulary:
+) -> Learned:
     size, least = model.vocab_size, model.min_frequency
     require_room(size, len(reserved) + 1, f"the {len(reserved):,} reserved tokens and one word")
     if len(counts) > size:
@@ -58,7 +57,7 @@ def learn_words(
     cause = "the corpus has no other word"
     if model.min_frequency > 1:
         cause += f" that occurs at least {model.min_frequency:,} times"
-    return Vocabulary(tokens, shortfall=shortfall(len(tokens), size, cause))
+    return Learned(tokens, shortfall=shortfall(len(tokens), size, cause))
 
 
 def _best(counts: Counts, chosen: NDArray[np.intp], size: int, progress: Progress) -> list[str]:
@@ -84,13 +83,12 @@ def learn_merges(
     counts: Counts,
     model: Bpe | WordPiece,
     reserved: Sequence[str],
-    spec: Spec,
+    pipeline: Pipeline,
     progress: Progress,
-) -> Vocabulary:
+) -> Learned:
     byte_fallback = isinstance(model, Bpe) and model.byte_fallback
     rules = Rules(
-        prefix=model.continuing_subword_prefix,
-        suffix=model.end_of_word_suffix if isinstance(model, Bpe) else "",
+        WordMarkers(model.continuing_subword_prefix, getattr(model, "end_of_word_suffix", "")),
         min_frequency=model.min_frequency,
         max_length=model.max_token_length,
         taken=(*reserved, *_READ_AS_BYTES * byte_fallback),
@@ -99,7 +97,7 @@ def learn_merges(
         counts,
         reserved,
         rules,
-        spec,
+        pipeline,
         limit=model.limit_alphabet,
         byte_fallback=byte_fallback,
         progress=progress,
@@ -113,19 +111,3 @@ def learn_merges(
     vocabulary = grow(start, model.vocab_size, rules, progress)
     # WordPiece cuts by longest match, so neither the merges nor their token counts apply to it.
     return vocabulary if isinstance(model, Bpe) else replace(vocabulary, merges=(), curve=())
-
-
-def truncate(vocabulary: Vocabulary, size: int) -> Vocabulary:
-    """What `learn` gives at `size`, from its BPE vocabulary of the same counts at a larger size.
-
-    Each merge made one token and none depended on the size, so the last ones are simply dropped.
-    """
-    tokens, merges = vocabulary.tokens, vocabulary.merges
-    unmerged = len(tokens) - len(merges)
-    require_room(size, unmerged, "the reserved tokens and the alphabet")
-    return Vocabulary(
-        tokens[:size],
-        merges[: size - unmerged],
-        shortfall=shortfall(len(tokens), size, "the vocabulary that it was cut from had no more"),
-        curve=[point for point in vocabulary.curve if point[0] <= size],
-    )

@@ -140,7 +140,7 @@ class Studio(QObject):
             self._submitted = self.recipe
             cluster = self.settings.get("cluster", "").strip() or None
             self.training.start(
-                lazy.workflows.sweep.train_and_save,
+                lazy.workflows.train.train_and_save,
                 self.recipe,
                 cache=self.settings.get("cache_counts", True),
                 cluster=cluster,

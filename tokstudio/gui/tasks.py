@@ -19,7 +19,7 @@ from tokstudio.progress import Update
 
 Result = TypeVar("Result")
 
-WARM_UP = lazy.workflows.warm_up.warm_up
+WARM_UP = lazy.workflows.queries.warm_up.warm_up
 # Nobody waits to see a superseded job stop, and a new process would take longer than most.
 _SUPERSEDED_GRACE = 3.0
 

@@ -40,29 +40,27 @@ if TYPE_CHECKING:
     import tokstudio.corpus.survey.glimpse
     import tokstudio.engine.count.store
     import tokstudio.hub.upload
+    import tokstudio.publish.verify
     import tokstudio.recipe.chat.template
     import tokstudio.runs.store
-    import tokstudio.workflows.base_facts
-    import tokstudio.workflows.chat
     import tokstudio.workflows.check
+    import tokstudio.workflows.check_fit
     import tokstudio.workflows.compare
     import tokstudio.workflows.convert
     import tokstudio.workflows.encode
-    import tokstudio.workflows.encode_plan
-    import tokstudio.workflows.export
-    import tokstudio.workflows.inspect
     import tokstudio.workflows.open
     import tokstudio.workflows.preview
     import tokstudio.workflows.push
-    import tokstudio.workflows.rehearsal
-    import tokstudio.workflows.resize
-    import tokstudio.workflows.runs
-    import tokstudio.workflows.sizing
-    import tokstudio.workflows.survey
-    import tokstudio.workflows.sweep
-    import tokstudio.workflows.usage
-    import tokstudio.workflows.warm_up
-    import tokstudio.workflows.word_preview
+    import tokstudio.workflows.queries.inspect
+    import tokstudio.workflows.queries.rehearsal
+    import tokstudio.workflows.queries.runs
+    import tokstudio.workflows.queries.sizing
+    import tokstudio.workflows.queries.survey
+    import tokstudio.workflows.queries.sweep
+    import tokstudio.workflows.queries.usage
+    import tokstudio.workflows.queries.warm_up
+    import tokstudio.workflows.result
+    import tokstudio.workflows.train
 
     lazy = tokstudio
 else:

@@ -2,37 +2,35 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
 from collections.abc import Iterator
 
+from tokstudio.analysis.record import Record
 from tokstudio.display import byte_size, counted, printable
-from tokstudio.publish import layout
 from tokstudio.publish.compatibility import ALL_LIBRARIES, OLDER_LIBRARIES, caveats
-from tokstudio.publish.seal import is_sealed, sealed, unsealed
-from tokstudio.publish.snippet import WHY_AUTO_TOKENIZER, load_snippet
-from tokstudio.recipe.bundle import Bundle
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.recipe.record import Record
-from tokstudio.recipe.steps import Spec, flatten
+from tokstudio.tokenizer import filenames
+from tokstudio.tokenizer.backend import Json, flatten
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 _THIS_FOLDER = "path/to/this/folder"
 _MOST_ROWS = 40
 _LONGEST_VALUE = 300
-_STAGES = {"normalizer": "Normalizer", "pre_tokenizer": "Pre-tokenizer", "decoder": "Decoder"}
 _ORIGINS = {"extend": "Extended from", "shrink": "Shrunk from", "retrain": "With the pipeline of"}
 
 
-def model_card(bundle: Bundle, record: Record, recipe: Recipe) -> bytes:
+def model_card(tokenizer: Tokenizer, record: Record, recipe: Recipe) -> bytes:
     """`recipe` is the public one, which names no paths."""
-    size = counted(bundle.tokenizer.get_vocab_size(), "token")
+    size = counted(tokenizer.size, "token")
     sections = {
-        f"# {bundle.spec['model']['type']} tokenizer with {size}": _introduction(recipe),
-        "## Usage": _usage(bundle),
-        "## Pipeline": _pipeline(bundle),
-        "## Special tokens": _special_tokens(bundle),
+        f"# {tokenizer.vocabulary.kind} tokenizer with {size}": _introduction(recipe),
+        "## Usage": _usage(tokenizer),
+        "## Pipeline": _pipeline(tokenizer),
+        "## Special tokens": _special_tokens(tokenizer),
         "## Training": _training(record, recipe),
-        "## Compatibility": _compatibility(bundle),
+        "## Compatibility": _compatibility(tokenizer),
     }
     body = "".join(f"{title}\n\n" + "\n".join(lines) + "\n\n" for title, lines in sections.items())
     return sealed((_metadata(recipe) + body).encode())
@@ -69,10 +67,10 @@ def _introduction(recipe: Recipe) -> Iterator[str]:
     yield from (f"- {name}: {value}" for name, value in facts.items() if value)
 
 
-def _usage(bundle: Bundle) -> Iterator[str]:
+def _usage(tokenizer: Tokenizer) -> Iterator[str]:
     yield f"```python\n{load_snippet(_THIS_FOLDER)}\n```\n"
     yield WHY_AUTO_TOKENIZER
-    if bundle.chat_template:
+    if tokenizer.chat_template:
         yield (
             "\nEncode a conversation with `tokenizer.apply_chat_template(messages)`. If you render "
             "it to text first, encode that text with `add_special_tokens=False`, or it may get a "
@@ -80,31 +78,31 @@ def _usage(bundle: Bundle) -> Iterator[str]:
         )
 
 
-def _pipeline(bundle: Bundle) -> Iterator[str]:
-    spec = bundle.spec
-    for key, title in _STAGES.items():
-        steps = ", then ".join(map(_step, flatten(spec.get(key))))
-        yield f"- {title}: {steps or 'none'}"
-        if key == "pre_tokenizer":
-            yield f"- Model: {_step(spec['model'])}"
-            yield f"- Template: {_template(bundle)}"
-    limit = counted(bundle.max_length, "token") if bundle.max_length else "not set"
-    yield f"- Maximum length: {limit}; padding on the {bundle.padding_side}"
+def _pipeline(tokenizer: Tokenizer) -> Iterator[str]:
+    def listed(steps: list[Json]) -> str:
+        return ", then ".join(map(_step, steps)) or "none"
+
+    yield f"- Normalizer: {listed(tokenizer.pipeline.normalizers)}"
+    yield f"- Pre-tokenizer: {listed(tokenizer.pipeline.pre_tokenizers)}"
+    yield f"- Model: {_step(tokenizer.vocabulary.options)}"
+    yield f"- Template: {_template(tokenizer)}"
+    yield f"- Decoder: {listed(flatten(tokenizer.contents.decoder))}"
+    limit = counted(tokenizer.max_length, "token") if tokenizer.max_length else "not set"
+    yield f"- Maximum length: {limit}; padding on the {tokenizer.padding_side}"
 
 
-def _step(step: Spec) -> str:
+def _step(step: Json) -> str:
     options = {
         key: next(iter(value.values())) if key == "pattern" else value
         for key, value in step.items()
-        if key not in ("type", "vocab", "merges", "precompiled_charsmap") and value is not None
+        if key not in ("type", "precompiled_charsmap") and value is not None
     }
     listed = ", ".join(f"{key}={str(value)[:_LONGEST_VALUE]}" for key, value in options.items())
     return f"{step['type']} ({_code(listed)})" if listed else str(step["type"])
 
 
-def _template(bundle: Bundle) -> str:
-    tokenizer = bundle.tokenizer
-    if not tokenizer.num_special_tokens_to_add(is_pair=True):
+def _template(tokenizer: Tokenizer) -> str:
+    if not tokenizer.backend.num_special_tokens_to_add(is_pair=True):
         return "nothing is added to a text"
 
     def shape(second: str | None) -> str:
@@ -116,21 +114,21 @@ def _template(bundle: Bundle) -> str:
     return f"{shape(None)}, and {shape('A')} for a pair"
 
 
-def _special_tokens(bundle: Bundle) -> Iterator[str]:
+def _special_tokens(tokenizer: Tokenizer) -> Iterator[str]:
     roles: dict[str, list[str]] = {}
-    for role, text in sorted(bundle.roles.items()):
+    for role, text in sorted(tokenizer.roles.items()):
         roles.setdefault(text, []).append(role)
-    special = [token for token in bundle.spec["added_tokens"] if token["special"]]
+    special = [token for token in tokenizer.pipeline.added if token.special]
     if not special:
         yield "There are none."
         return
-    shown = sorted(special, key=lambda token: token["content"] not in roles)[:_MOST_ROWS]
+    shown = sorted(special, key=lambda token: token.content not in roles)[:_MOST_ROWS]
     yield "| Id | Token | Role |\n|---:|---|---|"
-    for token in sorted(shown, key=lambda token: token["id"]):
-        cell = _code(token["content"]).replace("|", r"\|")
-        yield f"| {token['id']} | {cell} | {', '.join(roles.get(token['content'], []))} |"
+    for token in sorted(shown, key=lambda token: token.id):
+        cell = _code(token.content).replace("|", r"\|")
+        yield f"| {token.id} | {cell} | {', '.join(roles.get(token.content, []))} |"
     if rest := len(special) - len(shown):
-        yield f"\n{layout.TOKENIZER} lists {rest:,} more."
+        yield f"\n{filenames.TOKENIZER} lists {rest:,} more."
 
 
 def _training(record: Record, recipe: Recipe) -> Iterator[str]:
@@ -141,13 +139,14 @@ def _training(record: Record, recipe: Recipe) -> Iterator[str]:
     for source in sources[:_MOST_ROWS]:
         yield f"- Source: {_code(source.location)}, {byte_size(source.size)}"
     yield (
-        f"\n`{layout.RECIPE}` holds every setting, and the size and hash of each source. With the "
-        f"sources beside it, `tokstudio train --recipe {layout.RECIPE} -o DIR` trains it again."
+        f"\n`{filenames.RECIPE}` holds every setting, and the size and hash of each source. With "
+        f"sources beside it, `tokstudio train --recipe {filenames.RECIPE} -o DIR` trains it "
+        "again."
     )
 
 
-def _compatibility(bundle: Bundle) -> Iterator[str]:
-    known = caveats(bundle.spec)
+def _compatibility(tokenizer: Tokenizer) -> Iterator[str]:
+    known = caveats(tokenizer)
     yield f"The files are written for {OLDER_LIBRARIES if known else ALL_LIBRARIES}."
     if known:
         yield ""
@@ -160,3 +159,33 @@ def _code(text: str) -> str:
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     padding = " " if len(fence) > 1 or text != text.strip() else ""
     return f"{fence}{padding}{text}{padding}{fence}"
+
+
+_OPENING = b"<!-- Written by tokstudio, which replaces this card only while it is unedited: "
+
+
+def sealed(card: bytes) -> bytes:
+    return card + _OPENING + hashlib.sha256(card).hexdigest()[:16].encode() + b" -->\n"
+
+
+def unsealed(card: bytes) -> bytes:
+    return card.rpartition(_OPENING)[0]
+
+
+def is_sealed(card: bytes) -> bool:
+    card = card.replace(b"\r\n", b"\n")  # Git may change line ends on a checkout.
+    return sealed(unsealed(card)) == card
+
+
+WHY_AUTO_TOKENIZER = (
+    "Load it with AutoTokenizer. Model classes such as BertTokenizer or BartTokenizer silently "
+    "replace the trained pipeline with their own, and give other ids."
+)
+
+
+def load_snippet(source: str) -> str:
+    """`source` is a folder or a Hub name."""
+    return (
+        "from transformers import AutoTokenizer\n\n"
+        f"tokenizer = AutoTokenizer.from_pretrained({json.dumps(source, ensure_ascii=False)})"
+    )

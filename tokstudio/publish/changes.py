@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from tokstudio.publish import layout
-from tokstudio.publish.errors import ExportError
-from tokstudio.publish.seal import is_sealed
+from tokstudio.errors import TokstudioError
+from tokstudio.publish.card import is_sealed
+from tokstudio.tokenizer import filenames
 
 
 class Place(Protocol):
@@ -62,13 +62,13 @@ class Changes:
 
     def card_notes(self) -> list[str]:
         instead = f"the card is {self.card}" if self.card else "the card is left out"
-        note = f"{layout.README} was written or edited by someone, so it stays; {instead}."
+        note = f"{filenames.README} was written or edited by someone, so it stays; {instead}."
         return [note] if self.keeps_readme else []
 
 
 def plan_changes(files: Mapping[str, bytes], place: Place) -> Changes:
     """`files` has the card, if any, as README.md; `named` gives it the name that is free."""
-    card = files.get(layout.README)
+    card = files.get(filenames.README)
     free = [] if card is None else [n for n in _CARD_NAMES if _is_free(place, n, card)]
     wanted = named(files, free[0] if free else "")
     ours = {*earlier_files(place), *(name for name in free if name in place.names)}
@@ -84,12 +84,14 @@ def plan_changes(files: Mapping[str, bytes], place: Place) -> Changes:
         replaced=tuple(sorted(replaced)),
         removed=tuple(sorted(ours - wanted.keys())),
         card=free[0] if free else "",
-        keeps_readme=card is not None and layout.README not in free,
+        keeps_readme=card is not None and filenames.README not in free,
     )
 
 
 def named(files: Mapping[str, bytes], card_name: str) -> dict[str, bytes]:
-    renamed = {card_name if name == layout.README else name: data for name, data in files.items()}
+    renamed = {
+        card_name if name == filenames.README else name: data for name, data in files.items()
+    }
     renamed.pop("", None)
     return renamed
 
@@ -97,24 +99,28 @@ def named(files: Mapping[str, bytes], card_name: str) -> dict[str, bytes]:
 def earlier_files(place: Place) -> list[str]:
     """The tokenizer that is there, with those of its attachments that nobody has edited."""
     try:
-        listed = json.loads(place.read(layout.MANIFEST)) if layout.MANIFEST in place.names else {}
+        listed = (
+            json.loads(place.read(filenames.MANIFEST)) if filenames.MANIFEST in place.names else {}
+        )
         hashes = dict(listed)
     except (ValueError, TypeError):
         hashes = {}
     attachments = [
         name for name in hashes if name in place.names and _hash(place.read(name)) == hashes[name]
     ]
-    return layout.tokenizer_files(place.names) + attachments
+    return filenames.tokenizer_files(place.names) + attachments
 
 
 def with_manifest(attachments: Mapping[str, str]) -> dict[str, bytes]:
     """The attachments, and the list by which a later export or a push knows them."""
     files = {name: text.encode() for name, text in sorted(attachments.items())}
     hashes = {name: _hash(data) for name, data in files.items()}
-    return files | {layout.MANIFEST: json.dumps(hashes, indent=2).encode() + b"\n"} if files else {}
+    return (
+        files | {filenames.MANIFEST: json.dumps(hashes, indent=2).encode() + b"\n"} if files else {}
+    )
 
 
-_CARD_NAMES = (layout.README, layout.SPARE_CARD)
+_CARD_NAMES = (filenames.README, filenames.SPARE_CARD)
 
 
 def _is_free(place: Place, name: str, card: bytes) -> bool:
@@ -126,3 +132,49 @@ def _is_free(place: Place, name: str, card: bytes) -> bool:
 
 def _hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+class ExportError(TokstudioError):
+    """The tokenizer could not be exported there, or in that form."""
+
+
+class WouldReplace(ExportError):
+    """The folder holds an earlier tokenizer, and nobody has said that it may go."""
+
+    def __init__(self, folder: Path, files: Sequence[str]) -> None:
+        self.files = tuple(files)
+        super().__init__(
+            f"{folder} already holds a tokenizer ({', '.join(files)}).",
+            "Choose another folder, or replace it with --force (in Python, force=True).",
+        )
+
+
+#: For these, transformers 5 builds the model's own pipeline around our vocabulary.
+OVERRIDING = frozenset(
+    {
+        "hyperclovax_vision_v2",
+        "qwen2",
+        "qwen3_5",
+        "qwen3_5_moe",
+        "qwen3_5_moe_text",
+        "qwen4_exp",
+        "siglip2",
+    }
+)
+
+
+def model_type(place: Place) -> str:
+    """The type of the model that is there; empty if there is none."""
+    if filenames.MODEL_CONFIG not in place.names:
+        return ""
+    try:
+        return str(json.loads(place.read(filenames.MODEL_CONFIG))["model_type"])
+    except (ValueError, KeyError, TypeError):
+        return ""
+
+
+def override_warning(kind: str) -> str:
+    return (
+        f"The config.json there is of a {kind} model. Beside it, AutoTokenizer ignores this "
+        "tokenizer's pipeline, uses that model's own, and gives other ids."
+    )

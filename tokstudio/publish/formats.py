@@ -6,13 +6,12 @@ import base64
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
-from tokstudio.publish.errors import ExportError
-from tokstudio.recipe.bundle import Bundle
-from tokstudio.recipe.byte_alphabet import BYTE_CHARS, from_byte_chars
-from tokstudio.recipe.steps import Spec, flatten
-
-_GPT2_SPLIT = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+from tokstudio.publish.changes import ExportError
+from tokstudio.tokenizer.backend import Json
+from tokstudio.tokenizer.spelling import BYTE_CHARS, from_byte_chars
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)
@@ -20,32 +19,32 @@ class Format:
     title: str
     description: str
     #: Why a tokenizer cannot take this form; empty if it can.
-    problem: Callable[[Spec], str]
+    problem: Callable[[Tokenizer], str]
     #: The files, given texts to check them on.
-    files: Callable[[Bundle, Sequence[str]], dict[str, str]]
+    files: Callable[[Tokenizer, Sequence[str]], dict[str, str]]
 
 
-def _merges_problem(spec: Spec) -> str:
-    model = spec["model"]
-    if model["type"] != "BPE":
+def _merges_problem(tokenizer: Tokenizer) -> str:
+    if not tokenizer.vocabulary.is_bpe:
         return "Only BPE has merges."
-    if any(len(_line(merge).split(" ")) != 2 or _breaks(_line(merge)) for merge in model["merges"]):
+    text = "".join(map("".join, tokenizer.vocabulary.merges))
+    if " " in text or _breaks(text):
         return "Some tokens hold a space or a line end, which merges.txt cannot express."
     return ""
 
 
-def _merges_files(bundle: Bundle, _: Sequence[str]) -> dict[str, str]:
-    merges = ["#version: 0.2", *map(_line, bundle.spec["model"]["merges"])]
+def _merges_files(tokenizer: Tokenizer, _: Sequence[str]) -> dict[str, str]:
+    merges = ["#version: 0.2", *map(" ".join, tokenizer.vocabulary.merges)]
     return {
-        "vocab.json": json.dumps(_ids(bundle.spec), ensure_ascii=False),
+        "vocab.json": json.dumps(_ids(tokenizer), ensure_ascii=False),
         "merges.txt": "\n".join(merges) + "\n",
     }
 
 
-def _list_problem(spec: Spec) -> str:
-    if spec["model"]["type"] not in ("WordPiece", "WordLevel"):
+def _list_problem(tokenizer: Tokenizer) -> str:
+    if tokenizer.vocabulary.kind not in ("WordPiece", "WordLevel"):
         return "Only a WordPiece or WordLevel model is described by its tokens alone."
-    ids = _ids(spec)
+    ids = _ids(tokenizer)
     if any(_breaks(token) or token != token.rstrip() for token in ids):
         return "Some tokens hold a line end or end in a space, which vocab.txt cannot express."
     if list(ids.values()) != list(range(len(ids))):
@@ -53,29 +52,29 @@ def _list_problem(spec: Spec) -> str:
     return ""
 
 
-def _list_files(bundle: Bundle, _: Sequence[str]) -> dict[str, str]:
-    return {"vocab.txt": "".join(f"{token}\n" for token in _ids(bundle.spec))}
+def _list_files(tokenizer: Tokenizer, _: Sequence[str]) -> dict[str, str]:
+    return {"vocab.txt": "".join(f"{token}\n" for token in _ids(tokenizer))}
 
 
-def _tiktoken_problem(spec: Spec) -> str:
-    model = spec["model"]
-    if model["type"] != "BPE" or "ByteLevel" not in [step["type"] for step in _steps(spec)]:
+def _tiktoken_problem(tokenizer: Tokenizer) -> str:
+    if not (tokenizer.vocabulary.is_bpe and tokenizer.pipeline.byte_level):
         return "tiktoken runs only byte-level BPE."
-    if spec.get("normalizer"):
+    if tokenizer.pipeline.normalizer:
         return "tiktoken has no normalizer."
-    if not _split_pattern(spec):
+    if not tokenizer.pipeline.split_pattern:
         return "tiktoken cuts with one regular expression, and adds no leading space."
-    if not model["vocab"].keys() >= set(BYTE_CHARS):
+    if not tokenizer.vocabulary.ids.keys() >= set(BYTE_CHARS):
         return "tiktoken needs a token for each of the 256 bytes."
     return ""
 
 
-def _tiktoken_files(bundle: Bundle, texts: Sequence[str]) -> dict[str, str]:
-    spec = bundle.spec
-    special = {token["content"]: token["id"] for token in spec["added_tokens"]}
-    ranks = {from_byte_chars(token): i for token, i in _ids(spec).items() if token not in special}
-    settings = {"pat_str": _split_pattern(spec), "special_tokens": special}
-    _check_with_tiktoken(bundle, ranks, settings, texts)
+def _tiktoken_files(tokenizer: Tokenizer, texts: Sequence[str]) -> dict[str, str]:
+    special = {token.content: token.id for token in tokenizer.pipeline.added}
+    ranks = {
+        from_byte_chars(token): i for token, i in _ids(tokenizer).items() if token not in special
+    }
+    settings = {"pat_str": tokenizer.pipeline.split_pattern, "special_tokens": special}
+    _check_with_tiktoken(tokenizer, ranks, settings, texts)
     lines = (f"{base64.b64encode(token).decode()} {rank}\n" for token, rank in ranks.items())
     return {
         "ranks.tiktoken": "".join(lines),
@@ -84,7 +83,7 @@ def _tiktoken_files(bundle: Bundle, texts: Sequence[str]) -> dict[str, str]:
 
 
 def _check_with_tiktoken(
-    bundle: Bundle, ranks: dict[bytes, int], settings: Spec, texts: Sequence[str]
+    tokenizer: Tokenizer, ranks: dict[bytes, int], settings: Json, texts: Sequence[str]
 ) -> None:
     import tiktoken
 
@@ -95,35 +94,15 @@ def _check_with_tiktoken(
         raise ExportError(f"tiktoken cannot run the split pattern: {error}.", remedy) from error
     # tiktoken takes a piece that is a token as it is, so every token is tried as a text too.
     texts = [*texts, *(token.decode(errors="ignore") for token in ranks)]
-    ours = bundle.steady.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+    ours = tokenizer.steady.backend.encode_batch_fast(texts, add_special_tokens=False)
     for text, encoding in zip(texts, ours, strict=True):
         if theirs.encode(text, allowed_special="all") != encoding.ids:
             raise ExportError(f"tiktoken would give other ids for {text[:60]!r}.", remedy)
 
 
-def _split_pattern(spec: Spec) -> str:
-    match _steps(spec):
-        case [*_, {"add_prefix_space": True}]:
-            return ""
-        case [{"type": "ByteLevel", **options}]:
-            return _GPT2_SPLIT if options.get("use_regex", True) else r"[\s\S]+"
-        case [{"pattern": {"Regex": str(pattern)}, "behavior": "Isolated"}, {"use_regex": False}]:
-            return pattern
-    return ""
-
-
-def _steps(spec: Spec) -> list[Spec]:
-    return flatten(spec.get("pre_tokenizer"))
-
-
-def _ids(spec: Spec) -> dict[str, int]:
+def _ids(tokenizer: Tokenizer) -> dict[str, int]:
     """Every token, added ones too, in id order."""
-    ids = spec["model"]["vocab"] | {token["content"]: token["id"] for token in spec["added_tokens"]}
-    return dict(sorted(ids.items(), key=lambda entry: entry[1]))
-
-
-def _line(merge: str | list[str]) -> str:
-    return merge if isinstance(merge, str) else " ".join(merge)
+    return dict(sorted(tokenizer.ids.items(), key=itemgetter(1)))
 
 
 def _breaks(text: str) -> bool:

@@ -14,9 +14,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tokstudio.files import StrPath, WriteError, user_path
-from tokstudio.publish import layout
-from tokstudio.publish.changes import Changes
-from tokstudio.publish.errors import ExportError
+from tokstudio.publish.changes import Changes, ExportError
+from tokstudio.tokenizer import filenames
 
 _WORKSHOP = ".tokstudio-export"
 #: While this folder exists, the change is unfinished.
@@ -72,16 +71,16 @@ def install(stage: Path, changes: Changes) -> None:
         _flush(stage / name)
     _prepare_undo(workshop, changes)
     touched = {*changes.written, *changes.removed}
-    if layout.TOKENIZER in changes.replaced and len(touched & {*layout.LOADED_FILES}) > 1:
+    if filenames.TOKENIZER in changes.replaced and len(touched & {*filenames.LOADED_FILES}) > 1:
         # tokenizer.json goes first and comes last, so half of each export never loads as one.
-        (folder / layout.TOKENIZER).unlink()
+        (folder / filenames.TOKENIZER).unlink()
     for name in changes.written:
-        if name != layout.TOKENIZER:
+        if name != filenames.TOKENIZER:
             (stage / name).replace(folder / name)
     for name in changes.removed:
         (folder / name).replace(undo / name)
-    if layout.TOKENIZER in changes.written:
-        (stage / layout.TOKENIZER).replace(folder / layout.TOKENIZER)
+    if filenames.TOKENIZER in changes.written:
+        (stage / filenames.TOKENIZER).replace(folder / filenames.TOKENIZER)
     undo.replace(workshop / "old")
 
 
@@ -133,7 +132,7 @@ def _tidy(workshop: Path) -> None:
     folder = workshop.parent
     if _unfinished(folder):
         entries = (workshop / _UNDO).iterdir()
-        for entry in sorted(entries, key=lambda entry: entry.name == layout.TOKENIZER):
+        for entry in sorted(entries, key=lambda entry: entry.name == filenames.TOKENIZER):
             if entry.suffix == _WAS_ABSENT:
                 (folder / entry.stem).unlink(missing_ok=True)
             else:

@@ -2,25 +2,48 @@
 
 from __future__ import annotations
 
+import os
+import sys
+import threading
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from tokstudio.analysis.probes import PROBES
-from tokstudio.progress import Progress
-from tokstudio.publish.saving import transformers
-from tokstudio.recipe.bundle import Bundle
-from tokstudio.recipe.pipeline import library_errors
-from tokstudio.recipe.special_tokens import ROLES
+from tokstudio.progress import SILENT, Progress
+from tokstudio.tokenizer.backend import backend_errors
+from tokstudio.tokenizer.tokenizer import ROLES, Tokenizer
 
 STAGE = "Verifying"
 _LONGEST_LINE = 2000
 _ADDED_TOKENS_PROBED = 20
 
 
-def trial_texts(bundle: Bundle, sample: Sequence[str]) -> list[str]:
+# Its modules import each other in circles, which two threads must not walk at once.
+_importing = threading.Lock()
+
+
+def transformers() -> Any:
+    """The library, imported late because that is slow, and without its notice about PyTorch."""
+    with _importing:
+        os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
+        import_module("transformers.models.auto.tokenization_auto")
+        return import_module("transformers")
+
+
+def preload(progress: Progress = SILENT) -> None:
+    """Import transformers ahead of an export, without PyTorch, which would take seconds.
+
+    That hides PyTorch for good, so it is for tokstudio's own processes only.
+    """
+    sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+    transformers()
+
+
+def trial_texts(tokenizer: Tokenizer, sample: Sequence[str]) -> list[str]:
     """Awkward texts, added tokens inside text, and lines of the corpus."""
-    added = [token["content"] for token in bundle.spec["added_tokens"]]
+    added = [token.content for token in tokenizer.pipeline.added]
     ends = dict.fromkeys(added[:_ADDED_TOKENS_PROBED] + added[-_ADDED_TOKENS_PROBED:])
     return [
         *PROBES,
@@ -29,33 +52,36 @@ def trial_texts(bundle: Bundle, sample: Sequence[str]) -> list[str]:
     ]
 
 
-def first_difference(bundle: Bundle, folder: Path, texts: Sequence[str], progress: Progress) -> str:
-    """How `AutoTokenizer` on this folder differs from the bundle; empty if it does not."""
-    with library_errors("Run a health check on the tokenizer to see why."):
+def first_difference(
+    tokenizer: Tokenizer, folder: Path, texts: Sequence[str], progress: Progress
+) -> str:
+    """How `AutoTokenizer` on this folder differs from the tokenizer; empty if it does not."""
+    with backend_errors("Run a health check on the tokenizer to see why."):
         loaded = transformers().AutoTokenizer.from_pretrained(
             folder, local_files_only=True, trust_remote_code=False
         )
-        if bundle.spec["model"].get("dropout"):
+        if tokenizer.vocabulary.dropout:
             loaded.backend_tokenizer.model.dropout = None
-        for what, ours, theirs in _comparisons(bundle, loaded, texts, progress):
+        for what, ours, theirs in _comparisons(tokenizer, loaded, texts, progress):
             if ours != theirs:
                 return what
     return ""
 
 
 def _comparisons(
-    bundle: Bundle, loaded: Any, texts: Sequence[str], progress: Progress
+    tokenizer: Tokenizer, loaded: Any, texts: Sequence[str], progress: Progress
 ) -> Iterator[tuple[str, object, object]]:
-    trained = bundle.steady.tokenizer
+    trained = tokenizer.steady.backend
     yield "the number of tokens", trained.get_vocab_size(), len(loaded)
     for role in ROLES:
-        yield f"the {role} token", bundle.roles.get(role), getattr(loaded, f"{role}_token")
-    yield "the padding side", bundle.padding_side, loaded.padding_side
-    if bundle.max_length:
-        yield "the maximum length", bundle.max_length, loaded.model_max_length
+        yield f"the {role} token", tokenizer.roles.get(role), getattr(loaded, f"{role}_token")
+    yield "the padding side", tokenizer.padding_side, loaded.padding_side
+    if tokenizer.max_length:
+        yield "the maximum length", tokenizer.max_length, loaded.model_max_length
     # The template's file is read as text, which turns every kind of line end into \n.
     lines = (
-        (template or "").splitlines() for template in (bundle.chat_template, loaded.chat_template)
+        (template or "").splitlines()
+        for template in (tokenizer.chat_template, loaded.chat_template)
     )
     yield "the chat template", next(lines), next(lines)
     for done, text in enumerate(texts):

@@ -1,1 +1,1 @@
-"""The frozen description of a tokenizer, its rules, and its assembly into library objects."""
+"""The frozen settings of a tokenizer, their rules, and their assembly."""

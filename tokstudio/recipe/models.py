@@ -151,4 +151,9 @@ class Unigram(_Model):
 
 
 Model = Annotated[Bpe | WordPiece | WordLevel | Unigram, Field(discriminator="type")]
-MODELS: tuple[type[Model], ...] = (Bpe, WordPiece, WordLevel, Unigram)
+MODELS: dict[str, type[Model]] = {
+    "BPE": Bpe,
+    "WordPiece": WordPiece,
+    "WordLevel": WordLevel,
+    "Unigram": Unigram,
+}

@@ -7,8 +7,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from tokstudio.recipe.options import option
-from tokstudio.recipe.steps import PatternStep, Step
+from tokstudio.recipe.options import PatternStep, Step, option
 
 
 class Nfc(Step):

@@ -1,4 +1,4 @@
-"""How an option is declared, once, for forms, validation and the manual."""
+"""How an option or a step is declared, once, for forms, validation and the manual."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tokstudio.recipe.problems import Problem, RecipeError
+from tokstudio.tokenizer.backend import Json
 
 
 class Options(BaseModel):
@@ -60,3 +61,28 @@ def explained(origin: str = "") -> Iterator[None]:
 def _dotted(location: tuple[int | str, ...]) -> str:
     # pydantic puts a step's type, such as "BPE", in the path. Field names are lower case.
     return ".".join(str(part) for part in location if not str(part)[:1].isupper())
+
+
+class Step(Options):
+    """One step. Its fields carry the names that tokenizer.json gives them."""
+
+    type: str
+
+    def as_json(self) -> Json:
+        """The step as tokenizer.json holds it."""
+        return self.model_dump()
+
+
+class PatternStep(Step):
+    """A step that looks for a regular expression or for literal text."""
+
+    pattern: str = option("", "Pattern", "What to look for.")
+    regex: bool = option(
+        True,
+        "Pattern is a regular expression",
+        "Turn this off to match the pattern letter for letter.",
+    )
+
+    def as_json(self) -> Json:
+        step = self.model_dump(exclude={"regex"})
+        return step | {"pattern": {"Regex" if self.regex else "String": self.pattern}}

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from tokstudio.recipe.options import option
-from tokstudio.recipe.steps import PatternStep, Spec, Step
+from tokstudio.recipe.options import PatternStep, Step, option
+from tokstudio.tokenizer.backend import Json
 
 Behavior = Literal["Isolated", "Removed", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
 
@@ -38,8 +38,8 @@ class ByteLevel(Step):
         False, "Add a leading space", "Treats a text's first word as if a space came before it."
     )
 
-    def spec(self) -> Spec:
-        return super().spec() | {"trim_offsets": True}
+    def as_json(self) -> Json:
+        return super().as_json() | {"trim_offsets": True}
 
 
 class Split(PatternStep):

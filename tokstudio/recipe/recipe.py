@@ -8,7 +8,6 @@ from typing import Any
 from tokstudio.files import StrPath
 from tokstudio.recipe import storage
 from tokstudio.recipe.base import Base
-from tokstudio.recipe.card import Card
 from tokstudio.recipe.corpus import Corpus, CorpusLike
 from tokstudio.recipe.models import Bpe, Model
 from tokstudio.recipe.normalizers import Normalizer
@@ -16,8 +15,16 @@ from tokstudio.recipe.options import Options, explained, option
 from tokstudio.recipe.pre_tokenizers import PreTokenizer
 from tokstudio.recipe.presets import DEFAULT_PRESET, find_preset
 from tokstudio.recipe.problems import Problem, RecipeError
-from tokstudio.recipe.special_tokens import Role, SpecialToken
+from tokstudio.recipe.special_tokens import SpecialToken
 from tokstudio.recipe.template import Template
+from tokstudio.tokenizer.tokenizer import Role
+
+
+class Card(Options):
+    """Facts for the model card."""
+
+    license: str = option("", "Licence", "A Hub licence id, such as apache-2.0 or mit.")
+    languages: tuple[str, ...] = option((), "Languages", "ISO 639 codes, such as en or hi.")
 
 
 class Recipe(Options):

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Literal, get_args
-
 from tokstudio.recipe.options import Options
-
-Role = Literal["unk", "pad", "bos", "eos", "cls", "sep", "mask"]
-ROLES: tuple[Role, ...] = get_args(Role)
+from tokstudio.tokenizer.tokenizer import ROLES, Role
 
 
 class SpecialToken(Options):

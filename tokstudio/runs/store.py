@@ -15,12 +15,12 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from tokstudio.analysis.record import Record
 from tokstudio.files import WriteError, app_folder
-from tokstudio.recipe.bundle import Bundle
-from tokstudio.recipe.record import Record
-from tokstudio.runs import layout
-from tokstudio.runs.run import DamagedRun, Run, RunError
+from tokstudio.runs import format as run_format
+from tokstudio.runs.format import DamagedRun, Run, RunError
 from tokstudio.runs.variants import variant_name
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 TRASH_SECONDS = 7 * 24 * 3600
 
@@ -33,7 +33,7 @@ class RunStore:
 
     def save(
         self,
-        bundle: Bundle,
+        tokenizer: Tokenizer,
         record: Record,
         attachments: Mapping[str, str] | None = None,
         *,
@@ -42,7 +42,7 @@ class RunStore:
         """Save a training and return its id."""
         run_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
         name = name or default_name(record)
-        layout.write(self._aside / run_id, name, bundle, record, attachments or {})
+        run_format.write(self._aside / run_id, name, tokenizer, record, attachments or {})
         self.restore(run_id)
         return run_id
 
@@ -52,26 +52,26 @@ class RunStore:
         damaged: list[DamagedRun] = []
         for folder in sorted(self.folder.glob("[!.]*/")):
             try:
-                whole.append(layout.read_run(folder))
+                whole.append(run_format.read_run(folder))
             except RunError as error:
                 if folder.exists():  # Else another window has just deleted it.
                     damaged.append(DamagedRun(folder.name, str(error)))
         return [*sorted(whole, key=lambda run: run.created, reverse=True), *damaged]
 
     def run(self, run_id: str) -> Run:
-        return layout.read_run(self._folder_of(run_id))
+        return run_format.read_run(self._folder_of(run_id))
 
-    def bundle(self, run_id: str) -> Bundle:
-        return layout.read_bundle(self._folder_of(run_id))
+    def tokenizer(self, run_id: str) -> Tokenizer:
+        return run_format.read_tokenizer(self._folder_of(run_id))
 
     def attachments(self, run_id: str) -> dict[str, str]:
-        return layout.read_attachments(self._folder_of(run_id))
+        return run_format.read_attachments(self._folder_of(run_id))
 
     def rename(self, run_id: str, name: str) -> None:
         if not name.strip():
             raise RunError("A run needs a name.", "Type at least one character.")
         with self._changing():
-            layout.rename(self._folder_of(run_id), name.strip())
+            run_format.rename(self._folder_of(run_id), name.strip())
 
     def delete(self, run_id: str) -> None:
         """Remove a run from the list. `restore` brings it back, for a week."""

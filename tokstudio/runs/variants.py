@@ -12,7 +12,6 @@ from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.recipe import Recipe
 
 MAX_VARIANTS = 100
-MODEL_KINDS = {kind.model_fields["type"].default: kind for kind in MODELS}
 _ADAPTED = {"extend": "extended to", "shrink": "shrunk to", "retrain": "retrained to"}
 
 
@@ -51,10 +50,10 @@ def variants(
 
 
 def _as_kind(model: Model, kind: str) -> Model:
-    if kind not in MODEL_KINDS:
-        choices = ", ".join(MODEL_KINDS)
+    if kind not in MODELS:
+        choices = ", ".join(MODELS)
         raise TokstudioError(f"There is no model {kind!r}.", f"Choose from: {choices}.")
-    return model if model.type == kind else MODEL_KINDS[kind]()
+    return model if model.type == kind else MODELS[kind]()
 
 
 def variant_name(recipe: Recipe, vocab_size: int = 0) -> str:

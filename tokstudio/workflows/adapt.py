@@ -2,42 +2,109 @@
 
 from __future__ import annotations
 
+import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tokstudio.analysis.metrics import frequencies_of
-from tokstudio.analysis.tokens import Spelling
+from tokstudio.analysis.record import Comparison, TextComparison
+from tokstudio.corpus.record import CorpusRecord
 from tokstudio.display import counted
-from tokstudio.engine.adapt.bounds import word_bounded
-from tokstudio.engine.adapt.extend import extend
+from tokstudio.engine.adapt import learning
 from tokstudio.engine.adapt.id_map import id_map
 from tokstudio.engine.adapt.rename import rename
-from tokstudio.engine.adapt.retrain import retrain
 from tokstudio.engine.count.cache import count_corpus
 from tokstudio.engine.counts import Counts
 from tokstudio.engine.encode.pieces import PieceEncoder
 from tokstudio.errors import TokstudioError
 from tokstudio.files import resource
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.base import COMPARISON, ID_MAP, SNIPPET, Base, Comparison, TextComparison
-from tokstudio.recipe.bundle import Bundle
-from tokstudio.recipe.corpus import SAMPLE_NAME, Corpus, Source
+from tokstudio.recipe.base import Base
+from tokstudio.recipe.corpus import SAMPLE_NAME, Corpus, CorpusLike, Source
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.recipe.record import CorpusRecord
-from tokstudio.workflows.finish import finish
-from tokstudio.workflows.open import open_tokenizer
+from tokstudio.recipe.rules import require_trainable
+from tokstudio.tokenizer.filenames import COMPARISON, ID_MAP, SNIPPET
+from tokstudio.tokenizer.tokenizer import Tokenizer
+from tokstudio.workflows.finish import finish, with_whole_words
+from tokstudio.workflows.open import TokenizerSource, open_tokenizer
 from tokstudio.workflows.result import TrainResult
-from tokstudio.workflows.words import with_whole_words
 
 _GENERAL_TEXT = Corpus(sources=(Source(kind="sample", location=SAMPLE_NAME),))
+
+
+def extend(
+    tokenizer: TokenizerSource,
+    corpus: CorpusLike = (),
+    add: int = 0,
+    *,
+    rename: Mapping[str, str] | None = None,
+    cache: bool = True,
+    cluster: str | None = None,
+    progress: Progress = SILENT,
+    **options: object,
+) -> TrainResult:
+    """Learn `add` tokens from `corpus`. Every old id stays.
+
+    `rename` gives reserved tokens a new text. `options` are a recipe's, such as `held_out=0.05`
+    or `whole_words=["C++"]`.
+    """
+    base = {"action": "extend", "add": add, "rename": list((rename or {}).items())}
+    return _run(tokenizer, corpus, base, options, cache, cluster, progress)
+
+
+def shrink(
+    tokenizer: TokenizerSource,
+    corpus: CorpusLike,
+    vocab_size: int,
+    *,
+    cache: bool = True,
+    cluster: str | None = None,
+    progress: Progress = SILENT,
+    **options: object,
+) -> TrainResult:
+    """Keep the `vocab_size` tokens that `corpus` needs most. Ids move."""
+    options["vocab_size"] = vocab_size
+    return _run(tokenizer, corpus, {"action": "shrink"}, options, cache, cluster, progress)
+
+
+def retrain(
+    tokenizer: TokenizerSource,
+    corpus: CorpusLike,
+    vocab_size: int,
+    *,
+    cache: bool = True,
+    cluster: str | None = None,
+    progress: Progress = SILENT,
+    **options: object,
+) -> TrainResult:
+    """Keep the pipeline, the special tokens and the template, and learn a new vocabulary."""
+    options["vocab_size"] = vocab_size
+    return _run(tokenizer, corpus, {"action": "retrain"}, options, cache, cluster, progress)
+
+
+def _run(
+    tokenizer: TokenizerSource,
+    corpus: CorpusLike,
+    base: Mapping[str, object],
+    options: Mapping[str, object],
+    cache: bool,
+    cluster: str | None,
+    progress: Progress,
+) -> TrainResult:
+    opened = open_tokenizer(tokenizer, progress=progress)
+    name = os.fspath(tokenizer) if isinstance(tokenizer, str | os.PathLike) else opened.name
+    recipe = Recipe(corpus=Corpus.of(corpus)).with_options(
+        base={"tokenizer": name or "unsaved", **base}, **options
+    )
+    require_trainable(recipe)
+    return adapt(recipe, tokenizer=opened, cache=cache, cluster=cluster, progress=progress)
 
 
 def adapt(
     recipe: Recipe,
     *,
-    tokenizer: Bundle | None = None,
+    tokenizer: Tokenizer | None = None,
     cache: bool = True,
     cluster: str | None = None,
     progress: Progress = SILENT,
@@ -49,16 +116,16 @@ def adapt(
             "There is nothing to add.", "Give a number of tokens, whole words or a token to rename."
         )
     before = rename(tokenizer or open_tokenizer(base.tokenizer, progress=progress), base.rename)
-    text = _Text("Training text", recipe.corpus, "train", cache, cluster, progress)
+    text = _Measured("Training text", recipe.corpus, "train", cache, cluster, progress)
     after, notes = _changed(before, base, recipe, text, progress)
 
     progress.report("Comparing old and new")
-    held_out = _Text("Held-out text", recipe.corpus, "held_out", cache, cluster, progress)
-    general = _Text("General English", _GENERAL_TEXT, "train", False, None, progress)
+    held_out = _Measured("Held-out text", recipe.corpus, "held_out", cache, cluster, progress)
+    general = _Measured("General English", _GENERAL_TEXT, "train", False, None, progress)
     texts = [text] * bool(recipe.corpus.sources) + [held_out] * bool(recipe.corpus.held_out)
     comparison = Comparison(
-        size_before=before.tokenizer.get_vocab_size(),
-        size_after=after.tokenizer.get_vocab_size(),
+        size_before=before.size,
+        size_after=after.size,
         texts=tuple(each.compare(before, after) for each in (*texts, general)),
     )
     attachments = {
@@ -71,7 +138,6 @@ def adapt(
         after,
         text.record,
         started=started,
-        vocab_size=comparison.size_after,
         bytes_per_token=comparison.texts[0].bytes_per_token[1] if recipe.corpus.sources else 0,
         notes=["\n".join(_summary(base, comparison)), *notes],
         attachments=attachments,
@@ -80,20 +146,24 @@ def adapt(
 
 
 def _changed(
-    bundle: Bundle, base: Base, recipe: Recipe, text: _Text, progress: Progress
-) -> tuple[Bundle, list[str]]:
+    tokenizer: Tokenizer, base: Base, recipe: Recipe, text: _Measured, progress: Progress
+) -> tuple[Tokenizer, list[str]]:
     size, counts, note = recipe.model.vocab_size, None, ""
     if base.action == "shrink":
-        counts = text.counts(bundle)
-        if bundle.tokenizer.get_vocab_size() <= size:
+        counts = text.counts(tokenizer)
+        if tokenizer.size <= size:
             note = f"The tokenizer had no more than {counted(size, 'token')} to begin with."
     elif base.action == "retrain":
-        bundle, note = retrain(bundle, text.counts(bundle), size, progress=progress)
+        tokenizer, note = learning.retrain(
+            tokenizer, text.counts(tokenizer), size, progress=progress
+        )
     elif base.add:
-        bundle, note = extend(bundle, text.counts(bundle), base.add, progress=progress)
+        tokenizer, note = learning.extend(
+            tokenizer, text.counts(tokenizer), base.add, progress=progress
+        )
     limit = None if base.action == "extend" else size
-    bundle, notes = with_whole_words(bundle, recipe, limit, counts=counts, progress=progress)
-    return bundle, [note, *notes]
+    tokenizer, notes = with_whole_words(tokenizer, recipe, limit, counts=counts, progress=progress)
+    return tokenizer, [note, *notes]
 
 
 def _summary(base: Base, comparison: Comparison) -> Iterator[str]:
@@ -105,7 +175,7 @@ def _summary(base: Base, comparison: Comparison) -> Iterator[str]:
 
 
 @dataclass
-class _Text:
+class _Measured:
     """A text that is counted once for each way of cutting it."""
 
     name: str
@@ -117,13 +187,13 @@ class _Text:
     record: CorpusRecord = field(default_factory=CorpusRecord)
     _counted: dict[frozenset[str], Counts] = field(default_factory=dict)
 
-    def counts(self, bundle: Bundle) -> Counts:
+    def counts(self, tokenizer: Tokenizer) -> Counts:
         # Of all that decides the pieces, adapting can change only the added tokens.
-        added = frozenset(token["content"] for token in bundle.spec["added_tokens"])
+        added = tokenizer.spelling.added
         if added not in self._counted:
             self._counted[added], self.record = count_corpus(
                 self.corpus,
-                word_bounded(bundle),
+                learning.word_bounded(tokenizer),
                 part=self.part,
                 cache=self.cache,
                 cluster=self.cluster,
@@ -131,7 +201,7 @@ class _Text:
             )
         return self._counted[added]
 
-    def compare(self, before: Bundle, after: Bundle) -> TextComparison:
+    def compare(self, before: Tokenizer, after: Tokenizer) -> TextComparison:
         (tokens_before, unknown_before), (tokens_after, unknown_after) = map(
             self._tokens, (before, after)
         )
@@ -144,11 +214,9 @@ class _Text:
             unknown_after=unknown_after,
         )
 
-    def _tokens(self, bundle: Bundle) -> tuple[int, int]:
+    def _tokens(self, tokenizer: Tokenizer) -> tuple[int, int]:
         """How many tokens the text comes to, and how many of them are the unknown token."""
-        counts, ids = self.counts(bundle), bundle.tokenizer.get_vocab()
-        encoder, size = PieceEncoder(bundle.steady.spec), max(ids.values()) + 1
-        found = frequencies_of(encoder, counts, size, self.progress)
-        unknown = ids.get(Spelling.of(bundle.spec).unknown or "")
-        total = int(found.sum()) + sum(counts.added.values())
-        return total, 0 if unknown is None else int(found[unknown])
+        counts, encoder = self.counts(tokenizer), PieceEncoder.of(tokenizer.vocabulary)
+        found = encoder.frequencies(counts, len(tokenizer.tokens), self.progress)
+        unknown = 0 if tokenizer.unknown_id is None else int(found[tokenizer.unknown_id])
+        return int(found.sum()) + sum(counts.added.values()), unknown

@@ -7,8 +7,8 @@ from tokstudio.analysis.health.report import health_report
 from tokstudio.corpus.survey.glimpse import sample_lines
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, CorpusLike
+from tokstudio.workflows.open import TokenizerSource, open_tokenizer
 from tokstudio.workflows.result import TrainResult
-from tokstudio.workflows.shelf import TokenizerSource, lens_of
 
 CHECKED_LINES = 2000
 
@@ -23,8 +23,8 @@ def check(
 
     A training's result is checked on its own sample of its corpus, unless another is given.
     """
-    bundle = lens_of(tokenizer).bundle
+    opened = open_tokenizer(tokenizer, progress=progress)
     lines = list(tokenizer.sample) if isinstance(tokenizer, TrainResult) else []
     if corpus is not None:
         lines = sample_lines(Corpus.of(corpus), CHECKED_LINES, progress=progress)
-    return health_report(bundle, lines, progress=progress)
+    return health_report(opened, lines, progress=progress)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,26 +11,22 @@ from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
-from tokstudio.analysis.census import Census
-from tokstudio.analysis.cuts import Cuts, batches_and_cuts
+from tokstudio.analysis.census import Census, Cuts, batches_and_cuts
 from tokstudio.analysis.figures import Measurement
 from tokstudio.analysis.metrics import Meter
 from tokstudio.analysis.provenance import provenance
 from tokstudio.corpus.reader import Reader
+from tokstudio.corpus.record import CorpusRecord
 from tokstudio.corpus.selection import Part
 from tokstudio.engine.count.counting import count
 from tokstudio.errors import TokstudioError
 from tokstudio.progress import SILENT, Progress
-from tokstudio.publish.layout import RECIPE, TOKENIZER
 from tokstudio.recipe.corpus import Corpus, CorpusLike
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.recipe.record import CorpusRecord
 from tokstudio.runs.store import RunStore, default_name
+from tokstudio.tokenizer.filenames import RECIPE, TOKENIZER
+from tokstudio.workflows.open import SavedRun, TokenizerSource, open_tokenizer
 from tokstudio.workflows.result import TrainResult
-from tokstudio.workflows.shelf import SavedRun, TokenizerSource, lens_of
-from tokstudio.workflows.stages import labelled
-
-_SPLITTING = ("normalizer", "pre_tokenizer", "added_tokens")
 
 
 def compare(
@@ -54,11 +49,11 @@ def compare(
     corpus = unweighted(Corpus.of(corpus))
     part = part or ("held_out" if corpus.held_out else "train")
     progress.report("Opening the tokenizers")
-    lenses = [lens_of(source) for source in tokenizers]
-    names = _distinct(names or map(_name, tokenizers, (lens.bundle.name for lens in lenses)))
-    meters = dict(zip(names, map(Meter, lenses), strict=True))
+    opened = [open_tokenizer(source) for source in tokenizers]
+    names = _distinct(names or map(_name, tokenizers, (each.name for each in opened)))
+    meters = dict(zip(names, map(Meter, opened), strict=True))
     for group in _by_pipeline(meters):
-        reporting = labelled(progress, group[0]) if len(meters) > 1 else progress
+        reporting = progress.relayed(label=group[0]) if len(meters) > 1 else progress
         record = _measure([meters[name] for name in group], corpus, part, reporting)
     read = with_hashes(corpus, record)
     measurements = []
@@ -79,7 +74,7 @@ def _by_pipeline(meters: dict[str, Meter]) -> Iterable[list[str]]:
     """Tokenizers that cut text into the same pieces share one count."""
     groups = defaultdict(list)
     for name, meter in meters.items():
-        groups[json.dumps([meter.spec.get(key) for key in _SPLITTING])].append(name)
+        groups[meter.tokenizer.pipeline].append(name)
     return groups.values()
 
 
@@ -88,7 +83,7 @@ def _measure(meters: list[Meter], corpus: Corpus, part: Part, progress: Progress
     for source, segments in itertools.groupby(reader.segments(), attrgetter("batch.source")):
         census = Census(len(corpus.sources))
         batches = batches_and_cuts(segments, partial(_mend, [census, *meters]))
-        counts = count(census.watch(batches), meters[0].spec, progress=progress)
+        counts = count(census.watch(batches), meters[0].tokenizer.pipeline, progress=progress)
         for meter in meters:
             meter.add(source, counts, census, progress)
     return reader.record

@@ -8,16 +8,15 @@ from pathlib import Path
 
 from tokstudio.files import StrPath
 from tokstudio.progress import SILENT, Progress
-from tokstudio.publish import layout
-from tokstudio.publish.changes import Changes, Folder
+from tokstudio.publish.changes import Changes, ExportError, Folder, WouldReplace
 from tokstudio.publish.compatibility import caveats
-from tokstudio.publish.errors import ExportError, WouldReplace
 from tokstudio.publish.formats import FORMATS
 from tokstudio.publish.staging import install, staged, writable_folder, write_files
 from tokstudio.publish.verify import trial_texts
-from tokstudio.recipe.bundle import Bundle
-from tokstudio.recipe.pipeline import library_errors
-from tokstudio.workflows.open import Openable, open_tokenizer
+from tokstudio.tokenizer import filenames
+from tokstudio.tokenizer.backend import backend_errors
+from tokstudio.tokenizer.tokenizer import Tokenizer
+from tokstudio.workflows.open import TokenizerSource, open_tokenizer
 
 
 @dataclass(frozen=True)
@@ -27,13 +26,13 @@ class Portability:
     format_problems: Mapping[str, str]
 
 
-def portability(bundle: Bundle, *, progress: Progress = SILENT) -> Portability:
-    problems = {name: form.problem(bundle.spec) for name, form in FORMATS.items()}
-    return Portability(tuple(caveats(bundle.spec)), problems)
+def portability(tokenizer: Tokenizer, *, progress: Progress = SILENT) -> Portability:
+    problems = {name: form.problem(tokenizer) for name, form in FORMATS.items()}
+    return Portability(tuple(caveats(tokenizer)), problems)
 
 
 def convert(
-    tokenizer: Openable,
+    source: TokenizerSource,
     to: str,
     folder: StrPath,
     *,
@@ -45,15 +44,15 @@ def convert(
     if to not in FORMATS:
         raise ExportError(f"There is no format {to!r}.", f"Choose from: {', '.join(FORMATS)}.")
     form, target = FORMATS[to], writable_folder(folder)
-    bundle = open_tokenizer(tokenizer, progress=progress)
-    if problem := form.problem(bundle.spec):
+    tokenizer = open_tokenizer(source, progress=progress)
+    if problem := form.problem(tokenizer):
         raise ExportError(f"This tokenizer cannot be written as {form.title}.", problem)
     progress.report("Converting")
-    with library_errors():
-        files = form.files(bundle, trial_texts(bundle, sample))
+    with backend_errors():
+        files = form.files(tokenizer, trial_texts(tokenizer, sample))
     with staged(target) as stage:
         present = Folder(target).names
-        if present & {layout.TOKENIZER, layout.CONFIG}:
+        if present & {filenames.TOKENIZER, filenames.CONFIG}:
             raise ExportError(
                 f"{target} holds a tokenizer, whose loaders could take these files for its own.",
                 "Choose a folder of their own.",

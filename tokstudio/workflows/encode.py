@@ -10,21 +10,20 @@ from functools import lru_cache
 from tokstudio.corpus.reader import Reader
 from tokstudio.dataset.documents import Stretch, encoded
 from tokstudio.dataset.first_rows import first_rows
-from tokstudio.dataset.frame import Frame
 from tokstudio.dataset.output import check_output, dataset_file, is_npy, write_npy
 from tokstudio.dataset.parquet import storable, write_parquet
-from tokstudio.dataset.plan import Plan
+from tokstudio.dataset.plan import Framing, Plan
 from tokstudio.dataset.report import EncodeReport, Lengths, LengthTally, RowPreview, forecast
 from tokstudio.dataset.rows import RowBlock, make_rows
 from tokstudio.dataset.settings import DatasetError, EncodeSettings, kept_names
 from tokstudio.engine.encode.bulk import BulkEncoder
 from tokstudio.files import StrPath
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.bundle import Bundle
 from tokstudio.recipe.corpus import Corpus, CorpusLike
 from tokstudio.recipe.problems import Fix
-from tokstudio.workflows.encode_plan import plan_for
-from tokstudio.workflows.shelf import TokenizerSource, lens_of
+from tokstudio.tokenizer.tokenizer import Tokenizer
+from tokstudio.workflows.check_fit import plan_for
+from tokstudio.workflows.open import TokenizerSource, open_tokenizer
 
 
 def encode(
@@ -39,16 +38,16 @@ def encode(
     """Write a .parquet file of rows or a flat .npy. `options` are those of `EncodeSettings`."""
     corpus = Corpus.of(corpus)
     path = check_output(output, corpus, force=force, progress=progress)
-    bundle = lens_of(tokenizer).bundle
-    plan = plan_for(Frame.of(bundle), path, options)
-    run = _Run(bundle, corpus, plan.settings, progress)
+    opened = open_tokenizer(tokenizer)
+    plan = plan_for(Framing.of(opened), path, options)
+    run = _Run(opened, corpus, plan.settings, progress)
     columns: list[str] = []
     keeps_columns = plan.settings.other_columns and plan.settings.mode != "pack"
     made = run.stretches(numbers=keeps_columns and not is_npy(path))
     with dataset_file(path, force=force) as file, closing(made) as stretches:
         blocks = _checking(make_rows(plan, stretches), progress)
         if is_npy(path):
-            write_npy(blocks, file, plan.frame.largest_id)
+            write_npy(blocks, file, plan.framing.largest_id)
         else:
             columns = write_parquet(blocks, file, progress)
         totals = forecast(plan, run.tally.lengths())
@@ -72,12 +71,8 @@ def measure(
 ) -> Lengths:
     """The length of every document. Partial results are the lengths so far."""
     settings = EncodeSettings(pair_field=pair_field, other_columns=False)
-    reading = Progress(
-        lambda update: progress.report(
-            update.stage, update.done, update.total, update.unit, run.tally.lengths
-        )
-    )
-    run = _Run(lens_of(tokenizer).bundle, corpus, settings, reading)
+    reading = progress.relayed(partial=lambda: run.tally.lengths())
+    run = _Run(open_tokenizer(tokenizer), corpus, settings, reading)
     with closing(run.stretches()) as stretches:
         for _ in stretches:
             progress.check()
@@ -92,16 +87,16 @@ def preview_rows(
     progress: Progress = SILENT,
 ) -> list[RowPreview]:
     """The first rows, made by the code that writes them."""
-    bundle = lens_of(tokenizer).bundle
-    plan = Plan(settings, Frame.of(bundle))
-    with closing(_Run(bundle, corpus, settings, progress).stretches()) as stretches:
-        return first_rows(plan, stretches, bundle.tokenizer)
+    opened = open_tokenizer(tokenizer)
+    plan = Plan(settings, Framing.of(opened))
+    with closing(_Run(opened, corpus, settings, progress).stretches()) as stretches:
+        return first_rows(plan, stretches, opened.backend)
 
 
 @lru_cache(maxsize=1)
-def cached_encoder(bundle: Bundle) -> BulkEncoder:
+def cached_encoder(tokenizer: Tokenizer) -> BulkEncoder:
     """The window asks for new first rows whenever a setting changes."""
-    return BulkEncoder(bundle.spec)
+    return BulkEncoder(tokenizer)
 
 
 def _checking(blocks: Iterable[RowBlock], progress: Progress) -> Iterator[RowBlock]:
@@ -114,9 +109,9 @@ class _Run:
     """One pass over a corpus, and what was seen on the way."""
 
     def __init__(
-        self, bundle: Bundle, corpus: Corpus, settings: EncodeSettings, progress: Progress
+        self, tokenizer: Tokenizer, corpus: Corpus, settings: EncodeSettings, progress: Progress
     ) -> None:
-        self._bundle, self._corpus, self._settings = bundle, corpus, settings
+        self._tokenizer, self._corpus, self._settings = tokenizer, corpus, settings
         self._progress = progress
         self._reader = Reader(corpus, progress=progress)
         self._renamed: dict[str, str] = {}
@@ -124,7 +119,7 @@ class _Run:
 
     def stretches(self, *, numbers: bool = False) -> Generator[Stretch, None, None]:
         rows = self._reader.rows(pair_field=self._settings.pair_field, numbers=numbers)
-        with closing(encoded(cached_encoder(self._bundle), rows, self._progress)) as stretches:
+        with closing(encoded(cached_encoder(self._tokenizer), rows, self._progress)) as stretches:
             for stretch in stretches:
                 self.tally.add(stretch.lengths(), stretch.closes)
                 names = [] if stretch.columns is None else stretch.columns.column_names

@@ -1,4 +1,4 @@
-"""The last step of every training: the tokenizer is joined with its facts."""
+"""The last steps of every training: whole words are added, and the result is given its facts."""
 
 from __future__ import annotations
 
@@ -6,23 +6,28 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from tokstudio.analysis.collisions import collision_note
+from tokstudio.analysis.record import Record
+from tokstudio.analysis.word_effects import WordEffect, effect_notes, word_effects
+from tokstudio.corpus.record import CorpusRecord
 from tokstudio.corpus.survey.glimpse import sample_lines
-from tokstudio.progress import Progress
-from tokstudio.recipe.bundle import Bundle
+from tokstudio.engine.adapt.shrink import shrink
+from tokstudio.engine.adapt.words import WithWords, add_words
+from tokstudio.engine.counts import Counts
+from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.recipe.record import CorpusRecord, Record
-from tokstudio.workflows.result import TrainResult
+from tokstudio.tokenizer.tokenizer import Tokenizer
+from tokstudio.workflows.result import SAMPLE_LINES, TrainResult
 
-SAMPLE_LINES = 200
+#: For other words that the whole words change.
+_SEARCHED_LINES = 10_000
 
 
 def finish(
     recipe: Recipe,
-    bundle: Bundle,
+    tokenizer: Tokenizer,
     corpus: CorpusRecord,
     *,
     started: float,
-    vocab_size: int,
     bytes_per_token: float,
     notes: Iterable[str],
     curve: Sequence[tuple[int, float]] = (),
@@ -35,13 +40,13 @@ def finish(
     record = Record(
         recipe=recipe,
         corpus=corpus,
-        vocab_size=vocab_size,
+        vocab_size=tokenizer.size,
         seconds=time.perf_counter() - started,
         bytes_per_token=bytes_per_token,
         curve=tuple(curve),
         notes=tuple(filter(None, notes)),
     )
-    return TrainResult(bundle, record, tuple(sample), attachments or {})
+    return TrainResult(tokenizer, record, tuple(sample), attachments or {})
 
 
 def _corpus_notes(recipe: Recipe, corpus: CorpusRecord) -> Iterator[str]:
@@ -49,3 +54,35 @@ def _corpus_notes(recipe: Recipe, corpus: CorpusRecord) -> Iterator[str]:
     for source, read in zip(recipe.corpus.sources, corpus.sources, strict=False):
         if source.hash and source.hash != read.hash:
             yield f"{read.name} differs from the text that this recipe was first trained on."
+
+
+def with_whole_words(
+    tokenizer: Tokenizer,
+    recipe: Recipe,
+    size: int | None,
+    *,
+    counts: Counts | None = None,
+    progress: Progress = SILENT,
+) -> tuple[Tokenizer, list[str]]:
+    """The tokenizer with the recipe's words, and notes on the other words that they change.
+
+    To stay within `size`, the tokens that `counts` uses least make way, or else the last learned.
+    """
+    needed: frozenset[str] = frozenset()
+    notes: list[str] = []
+    if recipe.whole_words:
+        added = add_words(tokenizer, recipe.whole_words, progress=progress)
+        notes = effect_notes(*effects_on_corpus(tokenizer, added, recipe, progress))
+        tokenizer, needed = added.tokenizer, added.needed
+    if size is not None and tokenizer.size > size:
+        tokenizer = shrink(tokenizer, counts, size, keep=needed, progress=progress)
+    return tokenizer, notes
+
+
+def effects_on_corpus(
+    before: Tokenizer, added: WithWords, recipe: Recipe, progress: Progress
+) -> tuple[list[WordEffect], int]:
+    """Each word's effect, and how many lines of the corpus were searched for it."""
+    lines = sample_lines(recipe.corpus, _SEARCHED_LINES, progress=progress)
+    both = before.steady, added.tokenizer.steady
+    return word_effects(*both, added.brought, lines), len(lines)

@@ -1,38 +1,40 @@
-"""Opening any tokenizer: a folder, a tokenizer.json or a Hub name."""
+"""Opening any tokenizer: a folder, a tokenizer.json, a Hub name, or one that is held already."""
 
 from __future__ import annotations
 
 import os
+from collections import OrderedDict
+from dataclasses import dataclass
 from pathlib import Path
 
-from tokenizers import Tokenizer
-
+from tokstudio.errors import TokstudioError
 from tokstudio.files import StrPath, user_path
 from tokstudio.hub.errors import HubError
 from tokstudio.hub.names import repo_problem
 from tokstudio.progress import SILENT, Progress
-from tokstudio.publish import layout
-from tokstudio.publish.reading import NotATokenizer, read_file, read_folder
 from tokstudio.publish.staging import recover
-from tokstudio.recipe.bundle import Bundle
-from tokstudio.recipe.pipeline import library_errors
+from tokstudio.runs.store import RunStore
+from tokstudio.tokenizer import filenames
+from tokstudio.tokenizer.backend import Backend, backend_errors
+from tokstudio.tokenizer.reading import NotATokenizer, read_file, read_folder
+from tokstudio.tokenizer.tokenizer import Tokenizer
 from tokstudio.workflows.result import TrainResult
-
-Openable = TrainResult | Bundle | Tokenizer | StrPath
 
 _FILE_ENDINGS = (".json", ".txt", ".model", ".toml")
 _CHOICES = "Give a tokenizer's folder, its tokenizer.json, or a Hub name written owner/name."
 
 
-def open_tokenizer(source: Openable, *, progress: Progress = SILENT) -> Bundle:
+def open_tokenizer(source: TokenizerSource, *, progress: Progress = SILENT) -> Tokenizer:
     """The tokenizer with its roles, length limit and chat template. No code of its own is run."""
-    if isinstance(source, Bundle):
+    if isinstance(source, Tokenizer):
         return source
     if isinstance(source, TrainResult):
-        return source.bundle
-    if isinstance(source, Tokenizer):
-        with library_errors("Only a tokenizer that can be saved can be opened."):
-            return Bundle(source.to_str())
+        return source.trained
+    if isinstance(source, SavedRun | Handle):
+        return _held(source)
+    if isinstance(source, Backend):
+        with backend_errors("Only a tokenizer that can be saved can be opened."):
+            return Tokenizer(source.to_str())
     if not os.fspath(source):
         raise NotATokenizer("No tokenizer was named.", _CHOICES)
     path = user_path(source)
@@ -49,8 +51,8 @@ def open_tokenizer(source: Openable, *, progress: Progress = SILENT) -> Bundle:
     raise NotATokenizer(f"There is no file or folder {source}.", f"Check the path. {_CHOICES}")
 
 
-def _open_path(path: Path) -> Bundle:
-    if not path.is_dir() and path.name != layout.TOKENIZER:
+def _open_path(path: Path) -> Tokenizer:
+    if not path.is_dir() and path.name != filenames.TOKENIZER:
         return read_file(path, path.name)
     folder = path if path.is_dir() else path.parent
     recover(folder)
@@ -64,7 +66,7 @@ def may_be_on_hub(source: str) -> bool:
     return not Path(source.partition("/")[0]).exists()
 
 
-def _open_from_hub(name: str, progress: Progress) -> Bundle:
+def _open_from_hub(name: str, progress: Progress) -> Tokenizer:
     from tokstudio.hub.download import tokenizer_files
 
     progress.report(f"Fetching {name}")
@@ -74,3 +76,49 @@ def _open_from_hub(name: str, progress: Progress) -> Bundle:
         cause = f"There is no file or folder {name}. {error.cause}"
         raise type(error)(cause, error.remedy) from None
     return read_folder(folder, name)
+
+
+CAPACITY = 12
+
+
+@dataclass(frozen=True)
+class SavedRun:
+    """The tokenizer of a run in the user's store."""
+
+    id: str
+
+
+@dataclass(frozen=True)
+class Handle:
+    """A tokenizer that the worker holds under `key`. Send `tokenizer` only after `NotHeld`."""
+
+    key: int
+    tokenizer: Tokenizer | None = None
+
+
+class NotHeld(TokstudioError):
+    """The worker is new, or has made room for other tokenizers."""
+
+
+TokenizerSource = TrainResult | Tokenizer | Backend | StrPath | SavedRun | Handle
+
+_shelf: OrderedDict[object, Tokenizer] = OrderedDict()
+
+
+def _held(source: SavedRun | Handle) -> Tokenizer:
+    """These cannot change, so they stay loaded, and a keystroke neither sends nor parses one."""
+    key = source.key if isinstance(source, Handle) else source
+    if key not in _shelf:
+        _shelf[key] = _load(source)
+    _shelf.move_to_end(key)
+    if len(_shelf) > CAPACITY:
+        _shelf.popitem(last=False)
+    return _shelf[key]
+
+
+def _load(source: SavedRun | Handle) -> Tokenizer:
+    if isinstance(source, SavedRun):
+        return RunStore().tokenizer(source.id)
+    if source.tokenizer is None:
+        raise NotHeld("The tokenizer is not loaded.", "Open it again.")
+    return source.tokenizer

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from tokstudio.analysis.preview import Preview, preview_text
 from tokstudio.analysis.trace import Span, id_spans
 from tokstudio.errors import TokstudioError
-from tokstudio.workflows.shelf import TokenizerSource, lens_of
+from tokstudio.workflows.open import TokenizerSource, open_tokenizer
 
 MAX_PASTED_IDS = 20_000
 _IGNORED_LABEL = -100
 
 
-class Totals(NamedTuple):
+class TokenCount(NamedTuple):
     tokens: int
     unknown_count: int
     text_bytes: int
@@ -30,28 +30,28 @@ def preview(tokenizer: TokenizerSource, text: str, pair: str | None = None) -> P
 
     `tokenizer` is a training's result, a folder, a tokenizer.json or a Hub name.
     """
-    return preview_text(lens_of(tokenizer), text, pair)
+    return preview_text(open_tokenizer(tokenizer), text, pair)
 
 
-def totals(tokenizer: TokenizerSource, text: str, pair: str | None = None) -> Totals:
+def token_count(tokenizer: TokenizerSource, text: str, pair: str | None = None) -> TokenCount:
     """Only the counts, for a text too long to show."""
-    lens = lens_of(tokenizer)
-    ids = lens.encode(text, pair).ids
-    unknown = 0 if lens.unknown_id is None else ids.count(lens.unknown_id)
-    return Totals(len(ids), unknown, len((text + (pair or "")).encode()))
+    opened = open_tokenizer(tokenizer)
+    ids = opened.encode(text, pair).ids
+    unknown = 0 if opened.unknown_id is None else ids.count(opened.unknown_id)
+    return TokenCount(len(ids), unknown, len((text + (pair or "")).encode()))
 
 
 def decode_ids(tokenizer: TokenizerSource, pasted: str) -> Decoding:
     """Decode ids as people paste them: `1 2`, `[1, 2]` or `tensor([[1, 2]], dtype=int64)`."""
-    lens = lens_of(tokenizer)
+    opened = open_tokenizer(tokenizer)
     ids = _parse_ids(pasted)
     for token_id in ids:
-        if not (0 <= token_id < len(lens.tokens) and lens.tokens[token_id]):
+        if not (0 <= token_id < len(opened.tokens) and opened.tokens[token_id]):
             raise TokstudioError(
                 f"No token has the id {token_id}.",
-                f"This tokenizer's ids run from 0 to {len(lens.tokens) - 1}.",
+                f"This tokenizer's ids run from 0 to {len(opened.tokens) - 1}.",
             )
-    return Decoding(lens.decode(ids), id_spans(lens.tokenizer, lens.spelling, ids))
+    return Decoding(opened.decode(ids), id_spans(opened, ids))
 
 
 def _parse_ids(pasted: str) -> list[int]:

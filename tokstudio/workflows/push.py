@@ -14,15 +14,22 @@ from tokstudio.hub.errors import HubError, NotOnHub, SignInNeeded
 from tokstudio.hub.names import Account, repo_problem
 from tokstudio.hub.upload import Repository, Uploader
 from tokstudio.progress import SILENT, Progress
-from tokstudio.publish import layout
 from tokstudio.publish.card import card_for_hub
-from tokstudio.publish.changes import Changes, Folder, earlier_files, named, plan_changes
-from tokstudio.publish.model_types import OVERRIDING, model_type, override_warning
+from tokstudio.publish.changes import (
+    OVERRIDING,
+    Changes,
+    Folder,
+    earlier_files,
+    model_type,
+    named,
+    override_warning,
+    plan_changes,
+)
 from tokstudio.publish.push_plan import PushPlan, PushRefused, PushResult
-from tokstudio.publish.reading import NotATokenizer
-from tokstudio.workflows.export import export
+from tokstudio.tokenizer import filenames
+from tokstudio.tokenizer.reading import NotATokenizer
 from tokstudio.workflows.open import open_tokenizer
-from tokstudio.workflows.result import TrainResult
+from tokstudio.workflows.result import TrainResult, export
 
 
 def push(
@@ -88,7 +95,7 @@ def plan_push(
         if pull_request:
             raise NotOnHub(f"There is no {repo} to open a pull request on.", "Check the name.")
         files = _addressed(files, repo)
-        changes = Changes(added=tuple(sorted(files)), card=layout.README)
+        changes = Changes(added=tuple(sorted(files)), card=filenames.README)
         return PushPlan(repo, private, False, None, changes, files, secrets, "")
     _refuse_to_expose(there, private)
     files, kind = _addressed(files, there.name), model_type(there)
@@ -159,8 +166,8 @@ def _exported(source: TrainResult | StrPath, progress: Progress) -> Iterator[Pat
 
 
 def _addressed(files: dict[str, bytes], repo: str) -> dict[str, bytes]:
-    card = files.get(layout.README)
-    return files if card is None else files | {layout.README: card_for_hub(card, repo)}
+    card = files.get(filenames.README)
+    return files if card is None else files | {filenames.README: card_for_hub(card, repo)}
 
 
 def _files(folder: Path) -> dict[str, bytes]:
@@ -169,7 +176,7 @@ def _files(folder: Path) -> dict[str, bytes]:
         here = Folder(folder)
         files = {name: here.read(name) for name in earlier_files(here) if (folder / name).is_file()}
         # Our card takes the spare name where README.md is about something else.
-        card = next((n for n in (layout.SPARE_CARD, layout.README) if n in here.names), None)
-        return files | {layout.README: here.read(card)} if card else files
+        card = next((n for n in (filenames.SPARE_CARD, filenames.README) if n in here.names), None)
+        return files | {filenames.README: here.read(card)} if card else files
     except OSError as error:
         raise NotATokenizer(f"Could not read {error.filename}: {error.strerror}.") from error

@@ -1,39 +1,150 @@
-"""What a training gives back."""
+"""What a training gives back, and its export: a folder that is verified before it appears."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
-from tokenizers import Tokenizer
+from tokstudio.analysis.record import Record
+from tokstudio.files import StrPath, WriteError
+from tokstudio.progress import SILENT, Progress
+from tokstudio.publish.card import model_card
+from tokstudio.publish.changes import (
+    OVERRIDING,
+    Changes,
+    ExportError,
+    Folder,
+    WouldReplace,
+    model_type,
+    named,
+    override_warning,
+    plan_changes,
+    with_manifest,
+)
+from tokstudio.publish.compatibility import caveats
+from tokstudio.publish.privacy import public_recipe
+from tokstudio.publish.staging import (
+    install,
+    recover,
+    staged,
+    writable_folder,
+    write_files,
+)
+from tokstudio.publish.verify import STAGE, first_difference, trial_texts
+from tokstudio.tokenizer import filenames
+from tokstudio.tokenizer.backend import Backend
+from tokstudio.tokenizer.tokenizer import Tokenizer
+from tokstudio.tokenizer.writing import files_of
 
-from tokstudio.files import StrPath
-from tokstudio.recipe.bundle import Bundle
-from tokstudio.recipe.record import Record
+SAMPLE_LINES = 200
 
 
 @dataclass(frozen=True)
 class TrainResult:
     """A trained tokenizer, with the recipe and the figures that belong to it."""
 
-    bundle: Bundle
+    trained: Tokenizer
     record: Record = field(repr=False)
     #: Lines of the corpus, to verify an export on. They are never written anywhere.
     sample: tuple[str, ...] = field(default=(), repr=False)
     #: Further files for the export, by name.
     attachments: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
 
-    @cached_property
-    def tokenizer(self) -> Tokenizer:
+    @property
+    def tokenizer(self) -> Backend:
         """Yours to change: `save_pretrained` always writes the tokenizer as it was trained."""
-        return self.bundle.new_tokenizer()
+        return self.trained.tokenizer
 
     def save_pretrained(self, folder: StrPath, *, force: bool = False) -> Path:
         """Write a verified folder that `AutoTokenizer` loads. `force` replaces an earlier one."""
-        # The window holds results, but must not pay for importing the exporter.
-        from tokstudio.workflows.export import export
-
         export(self, folder, force=force)
         return Path(folder)
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    folder: Path
+    changes: Changes
+    #: How many texts the reloaded folder was compared on.
+    verified_texts: int
+    #: What the user should know: a README that was kept, a library that refuses the pipeline.
+    notes: tuple[str, ...]
+
+
+def export(
+    result: TrainResult, folder: StrPath, *, force: bool = False, progress: Progress = SILENT
+) -> ExportReport:
+    """Write a verified tokenizer into `folder`. `force` lets it replace an earlier one."""
+    tokenizer = result.trained
+    target = check_target(folder, force, adapted=result.record.recipe.base is not None)
+    progress.report("Saving")
+    with staged(target) as stage:
+        saved = files_of(tokenizer)
+        write_files(stage, saved)
+        progress.report(STAGE)
+        texts = trial_texts(tokenizer, result.sample)
+        _verify(tokenizer, stage, model_type(Folder(target)), texts, progress)
+        documents = _documents(result)
+        changes = plan_changes(saved | documents, Folder(target))
+        write_files(stage, named(documents, changes.card))
+        progress.check()
+        _refuse_to_replace(target, force)  # Another export may have finished since the first look.
+        install(stage, changes)
+    notes = (*changes.card_notes(), *caveats(tokenizer))
+    return ExportReport(target.absolute(), changes, len(texts), notes)
+
+
+def check_target(folder: StrPath, force: bool = False, *, adapted: bool = False) -> Path:
+    """Raise now what an export into `folder` would raise about the folder. It creates nothing.
+
+    An `adapted` tokenizer may have the very pipeline that the folder's model insists on, so for
+    it only the export's verification can tell.
+    """
+    target = writable_folder(folder)
+    try:
+        recover(target)
+        kind = model_type(Folder(target))
+        if kind in OVERRIDING and not adapted:
+            raise _overridden(kind)
+        _refuse_to_replace(target, force)
+    except OSError as error:
+        raise WriteError(target, error) from error
+    return target
+
+
+def _refuse_to_replace(target: Path, force: bool) -> None:
+    if not force and (earlier := filenames.tokenizer_files(Folder(target).names)):
+        raise WouldReplace(target, earlier)
+
+
+def _verify(
+    tokenizer: Tokenizer, stage: Path, kind: str, texts: list[str], progress: Progress
+) -> None:
+    """Reload the staged files as they will be loaded: beside the folder's model, if it has one."""
+    model_config = stage / filenames.MODEL_CONFIG
+    if kind:
+        model_config.write_text(json.dumps({"model_type": kind}))
+    difference = first_difference(tokenizer, stage, texts, progress)
+    model_config.unlink(missing_ok=True)
+    if not difference:
+        return
+    if kind and not first_difference(tokenizer, stage, texts, progress):
+        raise _overridden(kind)
+    raise ExportError(
+        f"Nothing was exported: reloaded with AutoTokenizer, it differs in {difference}.",
+        "Run a health check on the tokenizer, and check its special tokens and their roles.",
+    )
+
+
+def _overridden(kind: str) -> ExportError:
+    return ExportError(override_warning(kind), "Export to a folder of its own, and load it there.")
+
+
+def _documents(result: TrainResult) -> dict[str, bytes]:
+    recipe = public_recipe(result.record)
+    return with_manifest(result.attachments) | {
+        filenames.RECIPE: recipe.to_toml().encode(),
+        filenames.README: model_card(result.trained, result.record, recipe),
+    }

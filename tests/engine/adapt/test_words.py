@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.adapting import ENGLISH, KINDS, base, ids_of
+from tests.support.json_edits import json_of, rewritten
 from tests.support.recipes import reloaded, round_trip, trained_on
 from tokstudio.analysis.probes import PROBES
 from tokstudio.engine.adapt.words import add_words
@@ -15,7 +16,7 @@ WORDS = ["fjörd", "arb", "C++", "COVID-19", "Привет", "the"]
 def test_a_word_is_one_token_and_nothing_else_is_lost(kind):
     before, after = (
         base(kind).steady.tokenizer,
-        add_words(base(kind), WORDS).bundle.steady.tokenizer,
+        add_words(base(kind), WORDS).tokenizer.steady.tokenizer,
     )
     assert before.get_vocab().items() <= after.get_vocab().items()
     assert sorted(after.get_vocab().values()) == list(range(after.get_vocab_size()))
@@ -35,11 +36,11 @@ def test_a_word_is_one_token_and_nothing_else_is_lost(kind):
 )
 def test_any_word_is_one_token_or_is_refused_with_a_fix(kind, words):
     try:
-        bundle = add_words(base(kind), words).bundle
+        subject = add_words(base(kind), words).tokenizer
     except RecipeError as refusal:
         words = refusal.problems[0].fix.changes["whole_words"]
-        bundle = add_words(base(kind), words).bundle
-    before, after = base(kind).steady.tokenizer, bundle.steady.tokenizer
+        subject = add_words(base(kind), words).tokenizer
+    before, after = base(kind).steady.tokenizer, subject.steady.tokenizer
     assert all(len(ids_of(after, word.strip())) == 1 for word in words if word.strip())
     text = " ".join(words) + "," + "".join(words)
     assert round_trip(before, text) != text or round_trip(after, text) == text
@@ -47,20 +48,20 @@ def test_any_word_is_one_token_or_is_refused_with_a_fix(kind, words):
 
 def test_a_stripped_space_makes_no_second_added_token():
     strip = {"type": "Strip", "strip_left": True, "strip_right": True}
-    bundle = base("bytelevel").with_spec(base("bytelevel").spec | {"normalizer": strip})
-    assert add_words(bundle, ["C++"]).brought == {"C++": {"C++"}}
+    subject = rewritten(base("bytelevel"), json_of(base("bytelevel")) | {"normalizer": strip})
+    assert add_words(subject, ["C++"]).brought == {"C++": {"C++"}}
 
 
 def test_merges_only_ever_shorten_other_words():
     before = base("bytelevel").tokenizer
-    after = add_words(base("bytelevel"), ["arb", "tio", "ssi", "xecu"]).bundle.tokenizer
+    after = add_words(base("bytelevel"), ["arb", "tio", "ssi", "xecu"]).tokenizer.tokenizer
     changes = [len(ids_of(after, w)) - len(ids_of(before, w)) for w in set(ENGLISH.split())]
     assert max(changes) == 0 > min(changes)
 
 
 def test_adding_the_same_words_again_adds_nothing():
-    once = add_words(base("bert"), WORDS).bundle
-    assert add_words(once, WORDS).bundle.spec == once.spec
+    once = add_words(base("bert"), WORDS).tokenizer
+    assert json_of(add_words(once, WORDS).tokenizer) == json_of(once)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from tests.support.pipelines import FIRST_ADDED_ID, as_counter, plain, spec_of
+from tests.support.pipelines import FIRST_ADDED_ID, as_counter, pipeline_with, plain
 from tokstudio.corpus.reader import Reader
 from tokstudio.engine.count import cache, store
 from tokstudio.engine.count.cache import count_corpus
@@ -14,7 +14,7 @@ from tokstudio.recipe.corpus import Corpus
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.workflows.train import train
 
-SPEC = spec_of([], plain("Whitespace"), ["<s>", "</s>"])
+PIPELINE = pipeline_with([], plain("Whitespace"), ["<s>", "</s>"])
 
 
 @pytest.fixture
@@ -31,8 +31,8 @@ def file(tmp_path):
     return path
 
 
-def counted(file, spec=SPEC, **options):
-    counts, record = count_corpus(Corpus.of(file), spec, **options)
+def counted(file, pipeline=PIPELINE, **options):
+    counts, record = count_corpus(Corpus.of(file), pipeline, **options)
     return as_counter(counts), counts.text_bytes, counts.byte_level, record
 
 
@@ -72,17 +72,17 @@ def test_a_copy_is_served_under_its_own_name(file, counting):
 
 def test_tokens_may_change_their_ids(file, counting):
     counted(file)
-    found = counted(file, spec_of([], plain("Whitespace"), ["</s>", "<s>"]))[0]
+    found = counted(file, pipeline_with([], plain("Whitespace"), ["</s>", "<s>"]))[0]
     assert (counting.call_count, found[FIRST_ADDED_ID + 1], found[FIRST_ADDED_ID]) == (1, 1, 0)
 
 
 def test_whatever_changes_the_pieces_counts_again(file, counting):
     counted(file)
-    counted(file, SPEC | {"normalizer": {"type": "Lowercase"}})
-    counted(file, SPEC | {"pre_tokenizer": None})
-    counted(file, spec_of([], plain("Whitespace"), ["<s>", "two"]))
-    counted(file, spec_of([], plain("Whitespace"), [("<s>", ["lstrip"]), "</s>"]))
-    count_corpus(Corpus.of(file, documents="line"), SPEC)
+    counted(file, pipeline_with(plain("Lowercase"), plain("Whitespace"), ["<s>", "</s>"]))
+    counted(file, pipeline_with([], [], ["<s>", "</s>"]))
+    counted(file, pipeline_with([], plain("Whitespace"), ["<s>", "two"]))
+    counted(file, pipeline_with([], plain("Whitespace"), [("<s>", ["lstrip"]), "</s>"]))
+    count_corpus(Corpus.of(file, documents="line"), PIPELINE)
     assert counting.call_count == 6
 
 
@@ -91,7 +91,7 @@ def test_size_model_and_template_do_not(english_file, counting):
     train(recipe)
     train(recipe.updated({"model.vocab_size": 600, "template.kind": "none"}))
     words = Recipe.from_preset("wordlevel", corpus=[english_file])
-    assert train(words).bundle == train(words, cache=False).bundle
+    assert train(words).trained == train(words, cache=False).trained
     assert counting.call_count == 2
 
 

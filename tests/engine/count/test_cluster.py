@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support.pipelines import as_counter, metaspace, plain, spec_of
+from tests.support.pipelines import as_counter, metaspace, pipeline_with, plain
 from tokstudio.corpus.batch import Batch
 from tokstudio.engine.count import cluster
 from tokstudio.engine.count.cluster import count_on_cluster
@@ -18,7 +18,7 @@ from tokstudio.progress import Progress
 
 distributed = pytest.importorskip("distributed")
 
-SPEC = spec_of(plain("Lowercase"), [metaspace("always")], ["the"])
+PIPELINE = pipeline_with(plain("Lowercase"), [metaspace("always")], ["the"])
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -105,7 +105,7 @@ def test_few_shards_are_held_at_a_time(shared, batches):
                 )
                 yield batch
 
-        count_on_cluster(watched(), SPEC, shared.address)
+        count_on_cluster(watched(), PIPELINE, shared.address)
     assert 0 < max(held) <= 10 < len(list(cluster._groups(batches)))
 
 
@@ -113,19 +113,21 @@ def test_cancel(shared, batches):
     pressed = []
     stream = interrupted(batches, lambda: pressed.append(True))
     with pytest.raises(Cancelled):
-        count_on_cluster(stream, SPEC, shared.address, Progress(cancelled=lambda: bool(pressed)))
+        count_on_cluster(
+            stream, PIPELINE, shared.address, Progress(cancelled=lambda: bool(pressed))
+        )
 
 
 def test_workers_of_another_version_are_refused(shared, batches, monkeypatch):
     monkeypatch.setattr(cluster, "_VERSIONS", "tokstudio 0.0")
     with pytest.raises(TokstudioError, match=r"this machine runs tokstudio 0\.0"):
-        count_on_cluster(batches, SPEC, shared.address)
+        count_on_cluster(batches, PIPELINE, shared.address)
 
 
 def test_a_worker_killed_midway_changes_nothing(own, batches):
     own.start(workers=2)
-    counts = count_on_cluster(interrupted(batches, own.workers[0].kill), SPEC, own.address)
-    local = count(batches, SPEC)
+    counts = count_on_cluster(interrupted(batches, own.workers[0].kill), PIPELINE, own.address)
+    local = count(batches, PIPELINE)
     assert own.workers[0].poll() is not None
     assert (as_counter(counts), counts.text_bytes) == (as_counter(local), local.text_bytes)
 
@@ -134,13 +136,13 @@ def test_a_cluster_without_workers_and_then_without_its_scheduler(own, batches, 
     own.start(workers=0)
     monkeypatch.setattr(cluster, "NO_WORKER_SECONDS", 0.3)
     with pytest.raises(TokstudioError, match="dask worker"):
-        count_on_cluster(batches, SPEC, own.address)
+        count_on_cluster(batches, PIPELINE, own.address)
 
     monkeypatch.setattr(cluster, "NO_WORKER_SECONDS", 60)
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
     killing = Progress(lambda update: "Waiting" in update.stage and own.scheduler.kill())
     with pytest.raises(TokstudioError, match="was lost"):
-        count_on_cluster(batches, SPEC, own.address, killing)
+        count_on_cluster(batches, PIPELINE, own.address, killing)
 
 
 @pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "nonsense://127.0.0.1:{}", "127.0.0.1:x"])
@@ -149,10 +151,10 @@ def test_no_scheduler(form, monkeypatch):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(TokstudioError, match="No Dask scheduler answers"):
-            count_on_cluster([], SPEC, form.format(reserved.getsockname()[1]))
+            count_on_cluster([], PIPELINE, form.format(reserved.getsockname()[1]))
 
 
 def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(TokstudioError, match=r"tokstudio\[cluster\]"):
-        count_on_cluster([], SPEC, "unused")
+        count_on_cluster([], PIPELINE, "unused")

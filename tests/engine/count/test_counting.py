@@ -14,10 +14,10 @@ from tests.support.pipelines import (
     byte_level,
     library_counter,
     metaspace,
+    pipeline_with,
     plain,
-    random_spec,
+    random_pipeline,
     random_texts,
-    spec_of,
 )
 from tokstudio.corpus.batch import Batch
 from tokstudio.engine.count import counting
@@ -29,27 +29,27 @@ from tokstudio.recipe.problems import RecipeError
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.workflows.train import train
 
-WORDS = spec_of([], plain("WhitespaceSplit"), ["<s>"])
+WORDS = pipeline_with([], plain("WhitespaceSplit"), ["<s>"])
 
 
 def test_random_pipelines_in_small_blocks(monkeypatch):
     monkeypatch.setattr(counting, "BLOCK_BYTES", 150)
     for seed in range(1000, 1100):
         chance = random.Random(seed)
-        spec, texts = random_spec(chance), random_texts(chance, 30)
-        counts = count([Batch.of(texts[:20]), Batch.of(texts[20:])], spec)
-        assert as_counter(counts) == library_counter(spec, texts, counts.byte_level), seed
+        pipeline, texts = random_pipeline(chance), random_texts(chance, 30)
+        counts = count([Batch.of(texts[:20]), Batch.of(texts[20:])], pipeline)
+        assert as_counter(counts) == library_counter(pipeline, texts, counts.byte_level), seed
         assert counts.text_bytes == len("".join(texts).encode())
 
 
 @pytest.mark.parametrize("step", [byte_level(), metaspace("first")])
 def test_any_number_of_threads_and_a_line_longer_than_a_block(english, step):
-    spec = spec_of([], [step], ["the"])
+    pipeline = pipeline_with([], [step], ["the"])
     texts = [*english[:100_000].splitlines(keepends=True), english[: counting.BLOCK_BYTES + 1000]]
     batches = [Batch.of(texts[first : first + 200]) for first in range(0, len(texts), 200)]
-    expected = library_counter(spec, texts, step["type"] == "ByteLevel")
+    expected = library_counter(pipeline, texts, step["type"] == "ByteLevel")
     for threads in (1, 2, 5):
-        assert as_counter(count(batches, spec, threads=threads)) == expected
+        assert as_counter(count(batches, pipeline, threads=threads)) == expected
 
 
 def test_more_pieces_than_fit_in_front_of_the_table():
@@ -120,5 +120,7 @@ def test_too_little_memory_stops_early_and_offers_a_sample_that_fits(monkeypatch
 @pytest.mark.parametrize("text", ["a b  b c", "a b▁b c"])
 def test_a_space_and_its_marker_are_one_piece(text, monkeypatch):
     monkeypatch.setattr(counting, "BLOCK_BYTES", 4)
-    spec = spec_of([], [metaspace("never")])
-    assert as_counter(count([Batch.of([text])], spec)) == library_counter(spec, [text], False)
+    pipeline = pipeline_with([], [metaspace("never")])
+    assert as_counter(count([Batch.of([text])], pipeline)) == library_counter(
+        pipeline, [text], False
+    )

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from tests.support.json_edits import added_token, from_json, json_of, rewritten
 from tests.support.recipes import trained_on
 from tokstudio.analysis.probes import PROBES
 from tokstudio.corpus.batch import Batch
@@ -15,10 +16,9 @@ from tokstudio.engine.encode.bulk import BulkEncoder
 from tokstudio.engine.encode.pieces import MARK
 from tokstudio.engine.encode.seams import LongDocument, encode_segment
 from tokstudio.engine.messages import EncodeError
-from tokstudio.recipe.assembly import added_token_spec
-from tokstudio.recipe.bundle import Bundle
-from tokstudio.recipe.byte_alphabet import BYTE_TOKENS
 from tokstudio.recipe.presets import PRESETS
+from tokstudio.tokenizer.spelling import BYTE_TOKENS
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 BASES = "".join(random.Random(0).choices("ACGT", k=30_000))
 
@@ -62,17 +62,17 @@ OTHERS = {
 
 
 @pytest.fixture(scope="module")
-def bundle_of(english):
+def subject_of(english):
     @cache
-    def bundle_of(name):
+    def subject_of(name):
         if name in OTHERS:
-            base = bundle_of(OTHERS[name][0])
-            return base.with_spec(base.spec | OTHERS[name][1])
+            base = subject_of(OTHERS[name][0])
+            return rewritten(base, json_of(base) | OTHERS[name][1])
         text = BASES if name.startswith("dna") else english[:30_000]
         small = PRESETS[name].values["model"].get("vocab_size", 9999) <= 8192
-        return trained_on(text, name, **({} if small else {"vocab_size": 700})).bundle
+        return trained_on(text, name, **({} if small else {"vocab_size": 700})).trained
 
-    return bundle_of
+    return subject_of
 
 
 def lists(runs):
@@ -80,12 +80,12 @@ def lists(runs):
     return [ids[start:end].tolist() for start, end in itertools.pairwise(offsets)]
 
 
-def library(bundle, texts):
-    return [item.ids for item in bundle.tokenizer.encode_batch(texts, add_special_tokens=False)]
+def library(subject, texts):
+    return [item.ids for item in subject.tokenizer.encode_batch(texts, add_special_tokens=False)]
 
 
-def awkward(rng, english, bundle, parts):
-    added = [token["content"] for token in bundle.spec["added_tokens"]]
+def awkward(rng, english, subject, parts):
+    added = [token["content"] for token in json_of(subject)["added_tokens"]]
     runs = [" " * 300, "\n" * 40, "7" * 1000, "a" * 700, BASES[:900], "語" * 200]
 
     def part():
@@ -96,17 +96,17 @@ def awkward(rng, english, bundle, parts):
 
 
 @pytest.mark.parametrize("name", [*PRESETS, *OTHERS])
-def test_texts_get_the_ids_of_the_library(name, bundle_of, english, monkeypatch):
+def test_texts_get_the_ids_of_the_library(name, subject_of, english, monkeypatch):
     monkeypatch.setattr(bulk, "_BLOCK", 2000)
     monkeypatch.setattr(known, "_MOST_PIECES", 300)
-    bundle, rng = bundle_of(name), random.Random(name)
+    subject, rng = subject_of(name), random.Random(name)
     batches = [
-        [awkward(rng, english, bundle, rng.randint(0, 5)) for _ in range(12)] for _ in "abcd"
+        [awkward(rng, english, subject, rng.randint(0, 5)) for _ in range(12)] for _ in "abcd"
     ]
-    encoder = BulkEncoder(bundle.spec)
+    encoder = BulkEncoder(subject)
     with ThreadPoolExecutor(2) as pool:
         results = list(pool.map(encoder.encode, map(Batch.of, batches)))
-    assert list(map(lists, results)) == [library(bundle, texts) for texts in batches]
+    assert list(map(lists, results)) == [library(subject, texts) for texts in batches]
 
 
 def in_segments(encoder, text, cuts):
@@ -119,38 +119,38 @@ def in_segments(encoder, text, cuts):
 
 
 @pytest.mark.parametrize("name", [*PRESETS, *OTHERS])
-def test_a_document_cut_anywhere_gets_the_ids_of_the_whole(name, bundle_of, english, monkeypatch):
+def test_a_document_cut_anywhere_gets_the_ids_of_the_whole(name, subject_of, english, monkeypatch):
     monkeypatch.setattr(seams, "OVERLAP", 1024)
-    bundle = bundle_of(name)
-    encoder = BulkEncoder(bundle.spec)
+    subject = subject_of(name)
+    encoder = BulkEncoder(subject)
     for seed in range(4):
         rng = random.Random(seed)
-        text = awkward(rng, english, bundle, 100)
+        text = awkward(rng, english, subject, 100)
         given = in_segments(encoder, text, sorted(rng.sample(range(1, len(text)), 14)))
-        assert np.concatenate(given).tolist() == library(bundle, [text])[0], seed
+        assert np.concatenate(given).tolist() == library(subject, [text])[0], seed
 
 
 @pytest.mark.parametrize("name", ["bytelevel", "unigram", "bert", "llama 2", "dna", "dna-kmer"])
-def test_no_more_than_a_segment_is_held_back(name, bundle_of, english, monkeypatch):
+def test_no_more_than_a_segment_is_held_back(name, subject_of, english, monkeypatch):
     monkeypatch.setattr(seams, "OVERLAP", 1024)
     text = (BASES if name.startswith("dna") else english)[:30_000]
-    given = in_segments(BulkEncoder(bundle_of(name).spec), text, range(3001, 29_000, 3001))
+    given = in_segments(BulkEncoder(subject_of(name)), text, range(3001, 29_000, 3001))
     assert max(map(len, given)) < sum(map(len, given)) / 6
 
 
 def bpe_of(merges, **options):
     tokens = [*BYTE_TOKENS, "a", "b", "c", *map("".join, merges)]
     model = {"type": "BPE", "vocab": {t: i for i, t in enumerate(tokens)}, "merges": merges}
-    return Bundle(json.dumps({"model": model | {"byte_fallback": True} | options}))
+    return Tokenizer(json.dumps({"model": model | {"byte_fallback": True} | options}))
 
 
 def test_a_long_piece_is_cut_only_between_characters_that_no_token_joins():
-    ids, _ = BulkEncoder(bpe_of([["a", "b"]]).spec).encode(Batch.of(["abc" * 9]), marked=True)
+    ids, _ = BulkEncoder(bpe_of([["a", "b"]])).encode(Batch.of(["abc" * 9]), marked=True)
     assert ids.tolist() == [259 | MARK, 258 | MARK] * 9
 
 
 @pytest.mark.parametrize(
-    "bundle",
+    "subject",
     [
         bpe_of([["a", "<0x78>"]]),
         bpe_of([["a", "b"]], byte_fallback=False),
@@ -158,23 +158,27 @@ def test_a_long_piece_is_cut_only_between_characters_that_no_token_joins():
     ],
     ids=["merged bytes", "dropped characters", "suffix"],
 )
-def test_a_long_piece_stays_whole_where_a_cut_would_show(bundle):
+def test_a_long_piece_stays_whole_where_a_cut_would_show(subject):
     texts = ["axbc" * 9]
-    assert lists(BulkEncoder(bundle.spec).encode(Batch.of(texts))) == library(bundle, texts)
+    assert lists(BulkEncoder(subject).encode(Batch.of(texts))) == library(subject, texts)
 
 
-def test_dropout_draws_anew_for_each_occurrence(bundle_of):
-    bundle = bundle_of("gpt2")
-    encoder = BulkEncoder(bundle.spec | {"model": bundle.spec["model"] | {"dropout": 0.3}})
+def test_dropout_draws_anew_for_each_occurrence(subject_of):
+    subject = subject_of("gpt2")
+    encoder = BulkEncoder(
+        rewritten(
+            subject, json_of(subject) | {"model": json_of(subject)["model"] | {"dropout": 0.3}}
+        )
+    )
     assert len(set(map(tuple, lists(encoder.encode(Batch.of([" the statement"] * 50)))))) > 3
     text = "the statement " * 100
     given = in_segments(encoder, text, [500, 900])
-    assert bundle.tokenizer.decode(np.concatenate(given).tolist()) == text
+    assert subject.tokenizer.decode(np.concatenate(given).tolist()) == text
 
 
 def test_the_encoder_works_on_after_an_error():
     model = {"type": "WordLevel", "vocab": {"a": 0, "b": 1}, "unk_token": "?"}
-    encoder = BulkEncoder({"pre_tokenizer": {"type": "Whitespace"}, "model": model})
+    encoder = BulkEncoder(from_json(pre_tokenizer={"type": "Whitespace"}, model=model))
     with pytest.raises(EncodeError):
         encoder.encode(Batch.of(["b c a"]))
     assert lists(encoder.encode(Batch.of(["a b", ""]))) == [[0, 1], []]
@@ -182,7 +186,7 @@ def test_the_encoder_works_on_after_an_error():
 
 def test_added_tokens_get_the_ids_of_the_library_and_not_those_of_the_file():
     stated = {"<x>": 500, "b": 7, "": 3}
-    tokens = [added_token_spec(text, number, special=True) for text, number in stated.items()]
+    tokens = [added_token(text, number, special=True) for text, number in stated.items()]
     base, texts = bpe_of([]), ["a<x>b"]
-    bundle = base.with_spec(base.spec | {"added_tokens": tokens})
-    assert lists(BulkEncoder(bundle.spec).encode(Batch.of(texts))) == library(bundle, texts)
+    subject = rewritten(base, json_of(base) | {"added_tokens": tokens})
+    assert lists(BulkEncoder(subject).encode(Batch.of(texts))) == library(subject, texts)

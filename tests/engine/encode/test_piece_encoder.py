@@ -6,12 +6,15 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer
 
+from tests.support.json_edits import from_json
 from tokstudio.corpus.batch import Batch
+from tokstudio.engine.encode.bulk import BulkEncoder
 from tokstudio.engine.encode.pieces import PieceEncoder
 from tokstudio.engine.messages import EncodeError
 from tokstudio.errors import Cancelled
 from tokstudio.progress import Progress
-from tokstudio.recipe.byte_alphabet import BYTE_CHARS, BYTE_TOKENS, to_byte_chars
+from tokstudio.tokenizer.spelling import BYTE_CHARS, BYTE_TOKENS, to_byte_chars
+from tokstudio.tokenizer.vocabulary import Vocabulary
 
 LETTERS = "aaabbc#é語😀"
 STRANGERS = "zß字🎉"
@@ -84,7 +87,7 @@ def random_unigram(rng):
 
 def ours(model, pieces, byte_level=False, **options):
     batch = Batch.of(pieces)
-    encoder = PieceEncoder({"model": model})
+    encoder = PieceEncoder.of(Vocabulary.parse(model))
     ids, offsets = encoder.encode(batch.data, batch.offsets, byte_level, **options)
     return [ids[start:end].tolist() for start, end in itertools.pairwise(offsets)]
 
@@ -125,7 +128,9 @@ def test_a_piece_of_a_million_letters():
 
 def test_dropout_is_left_to_the_library():
     model = {"vocab": numbered(["a", "aa"]), "merges": [["a", "a"]], "dropout": 0.5}
-    assert {tuple(ids) for ids in ours(model, ["aa"] * 200)} == {(0, 0), (1,)}
+    ids, offsets = BulkEncoder(from_json(model=model)).encode(Batch.of(["aa"] * 200))
+    assert {tuple(run) for run in np.split(ids, offsets[1:-1])} == {(0, 0), (1,)}
+    assert ours(model, ["aa"] * 200) == [[1]] * 200
 
 
 @pytest.mark.parametrize(
@@ -144,7 +149,7 @@ def test_a_missing_unknown_token_is_an_error_only_when_needed(model):
 
 def test_no_pieces_and_cancel():
     model = random_word_level(random.Random(0))
-    ids, offsets = PieceEncoder({"model": model}).encode(
+    ids, offsets = PieceEncoder.of(Vocabulary.parse(model)).encode(
         np.zeros(0, np.uint8), np.zeros(1, np.int64), False
     )
     assert (ids.tolist(), offsets.tolist()) == ([], [0])

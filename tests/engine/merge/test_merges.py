@@ -9,13 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.slow_bpe import slow_merges
+from tokstudio.analysis.sizing import truncate
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.learn import learn, truncate
+from tokstudio.engine.learn import learn
 from tokstudio.engine.merge import cells, merger
-from tokstudio.engine.merge.grow import resume
+from tokstudio.engine.merge.grow import Rules, resume
 from tokstudio.recipe.models import Bpe
 from tokstudio.recipe.problems import RecipeError
-from tokstudio.recipe.vocabulary import Vocabulary
+from tokstudio.tokenizer.vocabulary import Learned
 
 WEIGHTS = st.integers(1, 4) | st.integers(65_000, 66_000) | st.integers(2**31, 2**50)
 
@@ -112,11 +113,11 @@ def test_truncating_never_cuts_into_the_alphabet():
 
 @given(st.dictionaries(st.lists(st.integers(-1, 3)).map(tuple), WEIGHTS, max_size=8))
 def test_resuming_keeps_old_ids_and_never_spells_an_old_token(words):
-    base = Vocabulary(["a", "b", "c", "ab", "cc", "abc"], [("a", "b")])
+    base = Learned(["a", "b", "c", "ab", "cc", "abc"], [("a", "b")])
     words = {word: n for word, n in words.items() if (0, 1) not in pairwise(word)}
     counts = Counts.of({bytes([i]): count for i, count in enumerate(words.values())})
     ids = np.array([token for word in words for token in word], np.int32)
-    grown = resume(counts, ids, np.cumsum([0, *map(len, words)]), base, 30)
+    grown = resume(counts, ids, np.cumsum([0, *map(len, words)]), base, 30, Rules())
     tokens, merges = slow_merges(
         {tuple(None if i < 0 else base.tokens[i] for i in word): n for word, n in words.items()},
         base.tokens,

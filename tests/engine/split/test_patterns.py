@@ -9,10 +9,10 @@ from tests.support.pipelines import (
     BEHAVIORS,
     assert_same_pieces,
     our_pieces,
+    pipeline_with,
     random_regex,
     random_texts,
     replace,
-    spec_of,
     split,
 )
 from tokstudio.engine.split import backtracking, scanner
@@ -69,7 +69,7 @@ def test_known_patterns(name, monkeypatch):
     chance = random.Random(name)
     texts = random_texts(chance, 150) + random_texts(chance, 150, 20, FEW)
     source = (SCANNED | BACKTRACKED | LEFT_TO_THE_LIBRARY)[name]
-    splitter = assert_same_pieces(spec_of([], [split(source)]), texts)
+    splitter = assert_same_pieces(pipeline_with([], [split(source)]), texts)
     assert splitter.compiled == (name not in LEFT_TO_THE_LIBRARY)
     assert scan.called == (name in SCANNED)
 
@@ -78,7 +78,9 @@ def test_known_patterns(name, monkeypatch):
 def test_every_behavior_on_every_short_text(source):
     texts = ["".join(text) for size in range(5) for text in itertools.product("abé", repeat=size)]
     for behavior, invert in itertools.product(BEHAVIORS, [False, True]):
-        assert assert_same_pieces(spec_of([], [split(source, behavior, invert)]), texts).compiled
+        assert assert_same_pieces(
+            pipeline_with([], [split(source, behavior, invert)]), texts
+        ).compiled
 
 
 def test_random_patterns():
@@ -92,25 +94,25 @@ def test_random_patterns():
             continue
         step = split(source, chance.choice(BEHAVIORS), chance.random() < 0.3)
         texts = random_texts(chance, 40, 8, FEW)
-        compiled += assert_same_pieces(spec_of([], [step]), texts).compiled
+        compiled += assert_same_pieces(pipeline_with([], [step]), texts).compiled
     assert compiled > 160
 
 
 def test_new_characters_can_make_too_many_states():
     source = ".{12}中"
-    for spec in (spec_of([], [split(source)]), spec_of([replace(source, "!")])):
+    for pipeline in (pipeline_with([], [split(source)]), pipeline_with([replace(source, "!")])):
         for text in ("only ASCII so far", "a longer text with 中 in it"):
-            assert assert_same_pieces(spec, [text]).compiled
+            assert assert_same_pieces(pipeline, [text]).compiled
 
 
 def test_too_much_backtracking_is_handed_to_the_library(monkeypatch):
     monkeypatch.setattr(backtracking, "_STEPS_PER_BYTE", 1)
-    spec = spec_of([], [split(r"(a)\1.*z")])
-    assert assert_same_pieces(spec, ["aaz"]).compiled
-    assert not assert_same_pieces(spec, ["a" * 1000]).compiled
+    pipeline = pipeline_with([], [split(r"(a)\1.*z")])
+    assert assert_same_pieces(pipeline, ["aaz"]).compiled
+    assert not assert_same_pieces(pipeline, ["a" * 1000]).compiled
 
 
 def test_a_pattern_that_backtracks_for_ever_takes_one_pass():
-    splitter = Splitter(spec_of([], [split(r"(?:a+)+b|\s*\n")]))
+    splitter = Splitter(pipeline_with([], [split(r"(?:a+)+b|\s*\n")]))
     text = "a" * 300_000 + " " * 300_000
     assert our_pieces(splitter, [text])[0] == [text.encode()]

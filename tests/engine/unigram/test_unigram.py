@@ -19,10 +19,10 @@ from tokstudio.engine.unigram.pruning import learn_unigram
 from tokstudio.engine.unigram.symbols import LONGEST_RUN, read_symbols
 from tokstudio.errors import Cancelled
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.assembly import assemble
-from tokstudio.recipe.byte_alphabet import BYTE_CHARS, BYTE_TOKENS
+from tokstudio.recipe.assembly.assemble import assemble
 from tokstudio.recipe.models import Unigram
 from tokstudio.recipe.problems import RecipeError
+from tokstudio.tokenizer.spelling import BYTE_CHARS, BYTE_TOKENS
 
 PIECES = st.dictionaries(st.text("abé\0𝄞", min_size=1, max_size=9), st.integers(1, 5), min_size=1)
 

@@ -100,7 +100,7 @@ def test_inspect_shows_stages_explains_a_token_and_maps_a_selection(lab, done):
 
 
 def test_a_tokenizer_is_opened_by_its_hub_name_and_a_bad_one_is_explained(lab, done, hub, tmp_path):
-    hub.add("someone/words", {"tokenizer.json": specimen("wordlevel").bundle.tokenizer_json})
+    hub.add("someone/words", {"tokenizer.json": specimen("wordlevel").trained.tokenizer_json})
     screen = lab("inspect")
     screen.chooser.open_button.open(tmp_path)
     done()
@@ -180,5 +180,6 @@ def test_dragging_changes_the_preview_and_the_size_is_taken(window, lab, done):
     done()
     click(screen, "Open in Build")
     assert (
-        window.studio.result.bundle.tokenizer_json == specimen(vocab_size=613).bundle.tokenizer_json
+        window.studio.result.trained.tokenizer_json
+        == specimen(vocab_size=613).trained.tokenizer_json
     )

@@ -112,7 +112,7 @@ def test_a_tokenizer_is_sent_once_and_only_the_newest_text_is_answered(qtbot, jo
         TokenizerEntry(word_list({"[UNK]": 0, "sent-once": 1})),
     )
     start = task.start
-    monkeypatch.setattr(task, "start", lambda *args: (sent.append(args[1].bundle), start(*args)))
+    monkeypatch.setattr(task, "start", lambda *args: (sent.append(args[1].tokenizer), start(*args)))
     task.finished.connect(lambda preview: answers.append(len(preview.ids)))
     for burst in ((1, 2, 3), (4, 5, 6)):
         for words in burst:

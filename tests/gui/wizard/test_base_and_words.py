@@ -7,7 +7,8 @@ from tests.support.gui import click, control, settle, shown_text, type_into
 from tests.support.recipes import recipe_on, trained_on
 from tokstudio.gui.wizard.base_panel import BasePanel
 from tokstudio.gui.wizard.whole_words import WholeWordsPanel
-from tokstudio.recipe.base import SNIPPET, Base
+from tokstudio.recipe.base import Base
+from tokstudio.tokenizer.filenames import SNIPPET
 
 
 @pytest.fixture

@@ -138,10 +138,10 @@ def test_the_vocabulary_is_searched_counted_sorted_and_saved(page_for, done, ans
 
 def test_a_failed_check_is_named_on_the_tab_and_comes_first(page_for):
     result = specimen()
-    baked = result.bundle.new_tokenizer()
+    baked = result.trained.new_backend()
     baked.enable_truncation(4)
     tabs = page_for(
-        replace(result, bundle=replace(result.bundle, tokenizer_json=baked.to_str()))
+        replace(result, trained=replace(result.trained, tokenizer_json=baked.to_str()))
     ).tabs
     assert tabs.tabText(tabs.count() - 1).startswith("Health: 1 failure")
     tabs.setCurrentIndex(tabs.count() - 1)

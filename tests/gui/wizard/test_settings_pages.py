@@ -14,7 +14,7 @@ from tokstudio.recipe.normalizers import NORMALIZERS
 from tokstudio.recipe.pre_tokenizers import PRE_TOKENIZERS
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.recipe.special_tokens import ROLES
+from tokstudio.tokenizer.tokenizer import ROLES
 
 
 def types(steps):
@@ -49,7 +49,7 @@ def test_an_edited_preset_says_so_and_can_be_reset(window, studio):
 def test_each_model_shows_its_own_options_and_keeps_the_size(window, studio):
     page = window.show_step("model")
     type_into(control(page, "Vocabulary size"), "5000")
-    for model in reversed(MODELS):
+    for model in reversed(MODELS.values()):
         click(page.models, model().type)
         assert studio.recipe.model == model(vocab_size=5000)
         declared = [name for name, field in model.model_fields.items() if hints(field)]

@@ -6,26 +6,24 @@ from collections.abc import Sequence
 
 from tokstudio.analysis.finding import Finding
 from tokstudio.analysis.health import settings, text, vocabulary
-from tokstudio.analysis.health.trial import run_trials
-from tokstudio.analysis.lens import Lens
+from tokstudio.analysis.health.text import run_trials
 from tokstudio.analysis.probes import PROBES
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.bundle import Bundle
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 
 def health_report(
-    bundle: Bundle, lines: Sequence[str] = (), *, progress: Progress = SILENT
+    tokenizer: Tokenizer, lines: Sequence[str] = (), *, progress: Progress = SILENT
 ) -> list[Finding]:
     """Check on built-in probes, and on `lines` of the text that the tokenizer is meant for."""
-    lens = Lens(bundle)
-    probed = run_trials(lens, PROBES, progress)
-    sampled = run_trials(lens, lines, progress)
+    probed = run_trials(tokenizer, PROBES, progress)
+    sampled = run_trials(tokenizer, lines, progress)
     findings = [
         text.encoding(sampled + probed),
-        text.lost_characters(lens, sampled + probed),
-        text.round_trip(lens, sampled, probed),
-        text.unknown_rate(lens, sampled),
-        text.combining_marks(lens, sampled),
+        text.lost_characters(tokenizer, sampled + probed),
+        text.round_trip(tokenizer, sampled, probed),
+        text.unknown_rate(tokenizer, sampled),
+        text.combining_marks(tokenizer, sampled),
     ]
     for check in (
         vocabulary.ids,
@@ -37,5 +35,5 @@ def health_report(
         vocabulary.secrets,
     ):
         progress.report("Checking the vocabulary")
-        findings.append(check(lens))
+        findings.append(check(tokenizer))
     return findings

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from tokstudio.analysis.finding import Finding
-from tokstudio.analysis.lens import Lens
 from tokstudio.recipe.special_tokens import usual_role
-from tokstudio.recipe.steps import Spec, flatten
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 
-def template_ids(lens: Lens) -> Finding:
-    for token, written in _template_tokens(lens.bundle.spec):
-        if written != (actual := lens.tokenizer.token_to_id(token)):
+def template_ids(tokenizer: Tokenizer) -> Finding:
+    for token, written in tokenizer.post_processor.tokens:
+        if written != (actual := tokenizer.ids.get(token)):
             truth = "is not in the vocabulary" if actual is None else f"has the id {actual}"
             return Finding(
                 "template_ids",
@@ -24,17 +21,10 @@ def template_ids(lens: Lens) -> Finding:
     return Finding("template_ids", "pass", "Every id that the template adds is its token's own.")
 
 
-def _template_tokens(spec: Spec) -> Iterator[tuple[str, int]]:
-    for step in flatten(spec.get("post_processor")):
-        for entry in step.get("special_tokens", {}).values():
-            yield from zip(entry["tokens"], entry["ids"], strict=False)
-        yield from (step[key] for key in ("cls", "sep") if key in step)
-
-
-def roles(lens: Lens) -> Finding:
-    given = lens.bundle.roles
+def roles(tokenizer: Tokenizer) -> Finding:
+    given = tokenizer.roles
     for role, token in given.items():
-        if lens.tokenizer.token_to_id(token) is None:
+        if tokenizer.ids.get(token) is None:
             return Finding(
                 "roles",
                 "warn",
@@ -42,7 +32,7 @@ def roles(lens: Lens) -> Finding:
                 f"{role}_token is {token}",
                 "Name an existing token in tokenizer_config.json, or resize the embeddings.",
             )
-    for token in sorted(lens.spelling.added - set(given.values())):
+    for token in sorted(tokenizer.spelling.added - set(given.values())):
         if (usual := usual_role(token)) in ("pad", "unk") and usual not in given:
             return Finding(
                 "roles",
@@ -56,8 +46,8 @@ def roles(lens: Lens) -> Finding:
     return Finding("roles", "pass", f"{listed}.{padding}")
 
 
-def length_limit(lens: Lens) -> Finding:
-    if limit := lens.bundle.max_length:
+def length_limit(tokenizer: Tokenizer) -> Finding:
+    if limit := tokenizer.max_length:
         return Finding("length_limit", "pass", f"truncation=True cuts at {limit:,} tokens.")
     return Finding(
         "length_limit",
@@ -68,9 +58,8 @@ def length_limit(lens: Lens) -> Finding:
     )
 
 
-def truncation(lens: Lens) -> Finding:
-    spec = lens.bundle.spec
-    if baked := spec.get("truncation"):
+def truncation(tokenizer: Tokenizer) -> Finding:
+    if baked := tokenizer.contents.truncation:
         return Finding(
             "truncation",
             "fail",
@@ -78,7 +67,7 @@ def truncation(lens: Lens) -> Finding:
             f"The tokenizers library cuts every text to {baked['max_length']:,} tokens, unasked",
             "Call no_truncation() on the tokenizer and save it again.",
         )
-    if baked := spec.get("padding"):
+    if baked := tokenizer.contents.padding:
         return Finding(
             "truncation",
             "warn",

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import regex
 from rapidfuzz.distance import Prefix
 
 from tokstudio.analysis.finding import Finding
-from tokstudio.analysis.health.trial import Trial, run_trials
-from tokstudio.analysis.lens import Lens
+from tokstudio.analysis.trace import Span, trace
 from tokstudio.display import counted
-from tokstudio.progress import SILENT
-from tokstudio.recipe.steps import flatten
+from tokstudio.progress import SILENT, Progress
+from tokstudio.tokenizer.backend import BackendError, backend_errors
+from tokstudio.tokenizer.tokenizer import Tokenizer, spelling_of
 
 UNKNOWN_RATE_LIMIT = 0.01
 #: The share of lines, or of the vocabulary, above which combining marks matter to a tokenizer.
@@ -36,11 +37,11 @@ def encoding(trials: list[Trial]) -> Finding:
     return Finding("encoding", "pass", f"{counted(len(trials), 'text')} encoded without an error.")
 
 
-def lost_characters(lens: Lens, trials: list[Trial]) -> Finding:
+def lost_characters(tokenizer: Tokenizer, trials: list[Trial]) -> Finding:
     pieces = {
         piece.tokens[0]: trial for trial in trials for piece in trial.pieces if piece.kind == "text"
     }
-    lost = [trial for piece, trial in pieces.items() if not _is_covered(lens, piece)]
+    lost = [trial for piece, trial in pieces.items() if not _is_covered(tokenizer, piece)]
     if not lost:
         return Finding("lost_characters", "pass", "Nothing vanishes that the pipeline keeps.")
     return Finding(
@@ -52,17 +53,19 @@ def lost_characters(lens: Lens, trials: list[Trial]) -> Finding:
     )
 
 
-def _is_covered(lens: Lens, piece: str) -> bool:
-    tokens = lens.tokenizer.model.tokenize(piece)
+def _is_covered(tokenizer: Tokenizer, piece: str) -> bool:
+    tokens = tokenizer.backend.model.tokenize(piece)
     return max((token.offsets[1] for token in tokens), default=0) >= len(piece.encode())
 
 
-def round_trip(lens: Lens, sampled: list[Trial], probed: list[Trial]) -> Finding:
+def round_trip(tokenizer: Tokenizer, sampled: list[Trial], probed: list[Trial]) -> Finding:
     lossless = all(trial.kept == trial.text for trial in probed if not trial.error)
-    added = run_trials(lens, sorted(lens.spelling.added)[:1000], SILENT)
+    added = run_trials(tokenizer, sorted(tokenizer.spelling.added)[:1000], SILENT)
     # An unknown token is a visible loss, which has a check of its own.
-    tried = [t for t in sampled + probed + added if not t.error and lens.unknown_id not in t.ids]
-    if parted := [trial for trial in tried if _gains_spaces(lens, trial)]:
+    tried = [
+        t for t in sampled + probed + added if not t.error and tokenizer.unknown_id not in t.ids
+    ]
+    if parted := [trial for trial in tried if _gains_spaces(tokenizer, trial)]:
         return Finding(
             "round_trip",
             "warn",
@@ -85,11 +88,11 @@ def round_trip(lens: Lens, sampled: list[Trial], probed: list[Trial]) -> Finding
     return Finding("round_trip", "pass", f"{counted(len(tried), 'text')} came back {how}.")
 
 
-def _gains_spaces(lens: Lens, trial: Trial) -> bool:
+def _gains_spaces(tokenizer: Tokenizer, trial: Trial) -> bool:
     # Published tokenizers commonly start anew, with a space, after an added token.
     if any(piece.kind != "text" for piece in trial.pieces):
         return False
-    normalized = trial.normalized.replace(lens.spelling.space or " ", " ")
+    normalized = trial.normalized.replace(tokenizer.spelling.space or " ", " ")
     is_same_text = _unspaced(trial.kept) == _unspaced(normalized)
     return is_same_text and len(trial.kept.split()) > len(normalized.split())
 
@@ -108,11 +111,11 @@ def _unspaced(text: str) -> str:
     return "".join(text.split())
 
 
-def unknown_rate(lens: Lens, sampled: list[Trial]) -> Finding:
+def unknown_rate(tokenizer: Tokenizer, sampled: list[Trial]) -> Finding:
     total = sum(len(trial.ids) for trial in sampled)
     if not total:
         return Finding("unknown_rate", "pass", "Not measured: it takes a corpus.")
-    unknown = sum(trial.ids.count(lens.unknown_id) for trial in sampled)
+    unknown = sum(trial.ids.count(tokenizer.unknown_id) for trial in sampled)
     detail = f"{unknown / total:.2%} of {counted(total, 'token')} in a corpus sample are unknown."
     if unknown / total <= UNKNOWN_RATE_LIMIT:
         return Finding("unknown_rate", "pass", detail)
@@ -120,21 +123,21 @@ def unknown_rate(lens: Lens, sampled: list[Trial]) -> Finding:
         "unknown_rate",
         "warn",
         detail,
-        _difference(next(trial for trial in sampled if lens.unknown_id in trial.ids)),
+        _difference(next(trial for trial in sampled if tokenizer.unknown_id in trial.ids)),
         "Use a larger vocabulary, a subword model or byte fallback, or train on this kind of text.",
     )
 
 
-def combining_marks(lens: Lens, sampled: list[Trial]) -> Finding:
+def combining_marks(tokenizer: Tokenizer, sampled: list[Trial]) -> Finding:
     """Warns only where it matters: by the corpus, or without one by the vocabulary."""
     if sampled:
         cut = [trial for trial in sampled if any(_cuts_at_marks(trial))]
         matters = len(cut) > MARKS_MATTER * len(sampled)
     else:
-        cut = [t for t in run_trials(lens, [_MARKED_WORDS], SILENT) if any(_cuts_at_marks(t))]
-        marked = map(_MARK.search, lens.texts)
-        matters = bool(cut) and sum(map(bool, marked)) > MARKS_MATTER * len(lens.tokens)
-    by_length = any(s["type"] == "FixedLength" for s in flatten(lens.bundle.spec["pre_tokenizer"]))
+        cut = [t for t in run_trials(tokenizer, [_MARKED_WORDS], SILENT) if any(_cuts_at_marks(t))]
+        marked = map(_MARK.search, tokenizer.texts)
+        matters = bool(cut) and sum(map(bool, marked)) > MARKS_MATTER * len(tokenizer.tokens)
+    by_length = "FixedLength" in tokenizer.pipeline.step_types
     if by_length or not matters:
         return Finding("combining_marks", "pass", "Words of its text are not cut at their marks.")
     at = next(_cuts_at_marks(cut[0]))
@@ -164,3 +167,39 @@ def _difference(trial: Trial) -> str:
 
 def _quoted(text: str) -> str:
     return repr(text[:60]) + ("…" if text[60:] else "")
+
+
+@dataclass(frozen=True)
+class Trial:
+    text: str
+    #: What the library raised. The fields below are then empty.
+    error: str = ""
+    normalized: str = ""
+    pieces: Sequence[Span] = ()
+    #: The text that the pieces spell: all that the pipeline says it keeps.
+    kept: str = ""
+    ids: Sequence[int] = ()
+    decoded: str = ""
+
+
+def run_trials(tokenizer: Tokenizer, texts: Sequence[str], progress: Progress) -> list[Trial]:
+    trials = []
+    for done, text in enumerate(texts):
+        progress.report("Checking on text", done, len(texts), "lines")
+        try:
+            with backend_errors():
+                trials.append(_trial(tokenizer, text))
+        except BackendError as error:
+            trials.append(Trial(text, error.cause))
+    return trials
+
+
+def _trial(tokenizer: Tokenizer, text: str) -> Trial:
+    ids = tokenizer.backend.encode(text, add_special_tokens=False).ids
+    traced = trace(tokenizer.pipeline, text)
+    spelling = spelling_of(tokenizer.pipeline)
+    kept = b"".join(spelling.bytes_of(piece.tokens[0]) for piece in traced.pieces)
+    decoded = tokenizer.backend.decode(ids, skip_special_tokens=False)
+    return Trial(
+        text, "", traced.normalized, traced.pieces, kept.decode(errors="replace"), ids, decoded
+    )

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
 
 from tokstudio.analysis.finding import Finding
-from tokstudio.analysis.lens import Lens
 from tokstudio.analysis.secrets import secret_like
-from tokstudio.analysis.tokens import model_type
 from tokstudio.display import counted
-from tokstudio.recipe.pipeline import LibraryError, cut, library_errors
+from tokstudio.tokenizer.backend import BackendError, backend_errors
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 # Entries such as [unused7] or <extra_id_3> are kept free on purpose.
 _PLACEHOLDER = re.compile(r"<[\w|/]+>|\[\w+\]|madeupword\d+")
+_RUN = 32
 
 
-def ids(lens: Lens) -> Finding:
-    if fault := next(_id_faults(lens), ""):
+def ids(tokenizer: Tokenizer) -> Finding:
+    if fault := next(_id_faults(tokenizer), ""):
         return Finding(
             "ids",
             "fail",
@@ -25,35 +26,32 @@ def ids(lens: Lens) -> Finding:
             fault,
             "Train again here: special tokens are then cut out of the corpus and keep their ids.",
         )
-    return Finding("ids", "pass", f"Ids run from 0 to {len(lens.tokens) - 1:,} with no hole.")
+    return Finding("ids", "pass", f"Ids run from 0 to {len(tokenizer.tokens) - 1:,} with no hole.")
 
 
-def _id_faults(lens: Lens) -> Iterator[str]:
-    spec = lens.bundle.spec
-    vocab = spec["model"]["vocab"]
-    written = vocab.items() if isinstance(vocab, dict) else ((e[0], i) for i, e in enumerate(vocab))
-    added = [(token["content"], token["id"]) for token in spec.get("added_tokens") or ()]
+def _id_faults(tokenizer: Tokenizer) -> Iterator[str]:
+    model = tokenizer.vocabulary
+    added = [(token.content, token.id) for token in tokenizer.contents.pipeline.added]
+    if not model.irregular_ids and tokenizer.pipeline is tokenizer.contents.pipeline:
+        return  # Each added token has its entry's id, or the next after the model's.
     tokens: dict[int, str] = {}
-    for token, token_id in (*written, *added):
+    for token, token_id in (*zip(model.tokens, model.numbers, strict=True), *added):
         if tokens.setdefault(token_id, token) != token:
             yield f"{tokens[token_id]} and {token} both have the id {token_id}"
     for token, token_id in added:
-        if (actual := lens.tokenizer.token_to_id(token)) != token_id:
+        if (actual := tokenizer.ids.get(token)) != token_id:
             yield f"The file gives {token} the id {token_id}, but it loads as {actual}"
     for token_id in range(len(tokens)):
         if token_id not in tokens:
             yield f"No token has the id {token_id}; the largest of {len(tokens):,} is {max(tokens)}"
 
 
-def unreachable_tokens(lens: Lens) -> Finding:
-    spelling = lens.spelling
-    entries = [
-        token
-        for token in lens.tokens
-        if len(token) > 1 and token not in spelling.added and not _PLACEHOLDER.fullmatch(token)
+def unreachable_tokens(tokenizer: Tokenizer) -> Finding:
+    spelling = tokenizer.spelling
+    found = _never_merged(tokenizer) if tokenizer.vocabulary.is_bpe else _never_cut(tokenizer)
+    lost = [
+        t for t in found if len(t) > 1 and t not in spelling.added and not _PLACEHOLDER.fullmatch(t)
     ]
-    is_bpe = model_type(lens.bundle.spec) == "BPE"
-    lost = _never_merged(lens, entries) if is_bpe else _never_cut(lens, entries)
     if not lost:
         return Finding("unreachable_tokens", "pass", "No entry was found that text cannot produce.")
     return Finding(
@@ -65,38 +63,45 @@ def unreachable_tokens(lens: Lens) -> Finding:
     )
 
 
-def _never_merged(lens: Lens, entries: list[str]) -> list[str]:
-    model, spelling = lens.bundle.spec["model"], lens.spelling
-    if model.get("ignore_merges"):
+def _never_merged(tokenizer: Tokenizer) -> list[str]:
+    vocabulary = tokenizer.vocabulary
+    if vocabulary.whole_first:
         return []
-    built = {left + right.removeprefix(spelling.prefix) for left, right in lens.merge_ranks}
-
-    def is_one_character(token: str) -> bool:
-        return len(token.removeprefix(spelling.prefix).removesuffix(spelling.suffix)) <= 1
-
-    return [token for token in entries if token not in built and not is_one_character(token)]
+    built = set(itertools.starmap(vocabulary.markers.join, vocabulary.merges))
+    unbuilt = itertools.filterfalse(built.__contains__, vocabulary.tokens)
+    return [token for token in unbuilt if len(vocabulary.markers.bare(token)) > 1]
 
 
-def _never_cut(lens: Lens, entries: list[str]) -> list[str]:
+def _never_cut(tokenizer: Tokenizer) -> list[str]:
     """Words that the pipeline always changes or cuts apart before the model sees them."""
-    spelling = lens.spelling
+    spelling, marker = tokenizer.spelling, tokenizer.spelling.space
 
     def survives(token: str) -> bool:
-        text = spelling.text_of(token)
-        # Parts of words and of characters depend on what stands beside them.
-        if spelling.parts(token).prefix or "\ufffd" in text or not any(map(str.isalpha, text)):
-            return True
         try:
-            with library_errors():
-                return any(token in piece for piece in cut(lens.tokenizer, text))
-        except LibraryError:
+            with backend_errors():
+                return any(token in cut for cut in tokenizer.pipeline.cut(spelling.text_of(token)))
+        except BackendError:
             return True  # The check of encoding reports it.
 
-    return [token for token in entries if not survives(token)]
+    # Parts of words and of characters depend on what stands beside them.
+    words = [
+        token
+        for token, text in zip(tokenizer.tokens, tokenizer.texts, strict=True)
+        if "\ufffd" not in text and any(map(str.isalpha, text))
+    ]
+    words = list(itertools.filterfalse(spelling.markers.continues, words))
+    lost: set[str] = set()
+    # Where many words run together come through as one, each does: that saves most of the calls.
+    for group in ([w for w in words if w[0] == marker], [w for w in words if w[0] != marker]):
+        for first in range(0, len(group), _RUN):
+            run = group[first : first + _RUN]
+            if not survives(run[0] + "".join([word.removeprefix(marker) for word in run[1:]])):
+                lost.update(itertools.filterfalse(survives, run))
+    return list(filter(lost.__contains__, words))
 
 
-def secrets(lens: Lens) -> Finding:
-    if found := secret_like(lens.bundle):
+def secrets(tokenizer: Tokenizer) -> Finding:
+    if found := secret_like(tokenizer):
         return Finding(
             "secrets",
             "warn",

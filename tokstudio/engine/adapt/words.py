@@ -8,20 +8,18 @@ from __future__ import annotations
 
 import re
 import statistics
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from tokenizers import Tokenizer
-
-from tokstudio.engine.adapt.draft import Draft
-from tokstudio.engine.adapt.merges import Merges
+from tokstudio.engine.adapt.editor import Editor
 from tokstudio.engine.unigram.pruning import NAT
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.assembly import added_token_spec
-from tokstudio.recipe.bundle import Bundle
-from tokstudio.recipe.pipeline import cut, library_errors
 from tokstudio.recipe.problems import Fix, Problem, RecipeError
-from tokstudio.recipe.steps import flatten, sequence
+from tokstudio.tokenizer.backend import Backend, backend_errors, flatten, sequence
+from tokstudio.tokenizer.pipeline import AddedToken, Pipeline
+from tokstudio.tokenizer.tokenizer import Tokenizer
+from tokstudio.tokenizer.vocabulary import merge_steps
 
 STAGE = "Adding whole words"
 LONGEST_WORD = 100
@@ -34,34 +32,36 @@ _DECODED_IN = [*_WHOLE_IN, ("(", ")"), ("a ", ", a")]
 
 @dataclass(frozen=True)
 class WithWords:
-    bundle: Bundle
+    tokenizer: Tokenizer
     #: For each word, the tokens that it brought or made likelier. Only they change any text.
     brought: Mapping[str, frozenset[str]]
     #: The tokens that stand for the words, old or new.
     needed: frozenset[str]
 
 
-def add_words(bundle: Bundle, words: Iterable[str], *, progress: Progress = SILENT) -> WithWords:
+def add_words(
+    tokenizer: Tokenizer, words: Iterable[str], *, progress: Progress = SILENT
+) -> WithWords:
     """New ids follow the last one. A word that cannot be made safe is refused with the reason."""
     listed = list(dict.fromkeys(filter(None, map(str.strip, words))))
-    before = bundle.steady.tokenizer
-    _refuse({word: fault for word in listed if (fault := _unusable(before, word))}, listed)
-    outside = {word for word in listed if len(cut(before, word)) > 1}
+    before, pipeline = tokenizer.steady.backend, tokenizer.pipeline
+    _refuse({word: fault for word in listed if (fault := _unusable(pipeline, word))}, listed)
+    outside = {word for word in listed if len(pipeline.cut(word)) > 1}
     while True:
-        draft = Draft(bundle)
-        brought = _add(draft, before, listed, outside, progress)
-        changed = draft.bundle()
-        after, faults = changed.steady.tokenizer, {}
+        editor = Editor(tokenizer)
+        brought = _add(editor, listed, outside, progress)
+        changed = editor.tokenizer()
+        after, faults = changed.steady.backend, {}
         for word in listed:
             progress.check()
-            if fault := _fault(draft, before, after, word, brought[word]):
+            if fault := _fault(editor, before, after, word, brought[word]):
                 faults[word] = fault
         if faults.keys() <= outside:
             break
         outside.update(faults)
     _refuse(faults, listed)
     needed = {
-        draft.tokens[token_id]
+        editor.tokens[token_id]
         for word in listed
         for left, right in _WHOLE_IN[:3]
         for token_id in _ids_of(after, left, word, right)
@@ -79,67 +79,83 @@ def _refuse(faults: Mapping[str, str], listed: list[str]) -> None:
         )
 
 
-def _unusable(tokenizer: Tokenizer, word: str) -> str:
+def _unusable(pipeline: Pipeline, word: str) -> str:
     if len(word) > LONGEST_WORD:
         return f"it has more than {LONGEST_WORD} characters"
     if re.search("[\ud800-\udfff]", word):
         return "it is not valid Unicode"
-    return "" if cut(tokenizer, word) else "the normalizer or the pre-tokenizer removes all of it"
+    return "" if pipeline.cut(word) else "the normalizer or the pre-tokenizer removes all of it"
 
 
 def _add(
-    draft: Draft, before: Tokenizer, words: list[str], outside: set[str], progress: Progress
+    editor: Editor, words: list[str], outside: set[str], progress: Progress
 ) -> dict[str, frozenset[str]]:
-    entries = _Entries(draft)
+    entries = _Entries(editor)
     brought: dict[str, set[str]] = {word: set() for word in words}
     # Shortest first: a Unigram entry has to outscore the shorter words that it is made of.
-    for done, word in enumerate(sorted(words, key=len) if draft.kind == "Unigram" else words):
+    for done, word in enumerate(sorted(words, key=len) if editor.kind == "Unigram" else words):
         progress.report(STAGE, done, len(words), "words")
-        if word in draft.added:
+        if word in editor.added:
             continue
         if word in outside:
-            brought[word].update(_add_outside(draft, before, word))
+            brought[word].update(_add_outside(editor, word))
         else:
-            for piece in _pieces(before, word):
+            for piece in _pieces(editor.origin.pipeline, word):
                 brought[word].update(entries.add(piece))
     return {word: frozenset(tokens) for word, tokens in brought.items()}
 
 
-def _pieces(tokenizer: Tokenizer, word: str) -> Iterator[str]:
+def _pieces(pipeline: Pipeline, word: str) -> Iterator[str]:
     """What the model is given for the word at the start of a text, and after a space."""
-    yield from cut(tokenizer, word)
-    pieces = cut(tokenizer, f"a {word}")
+    yield from pipeline.cut(word)
+    pieces = pipeline.cut(f"a {word}")
     # Where text is not cut at spaces, the last piece holds the word before as well.
-    if rest := "".join(pieces)[len("".join(cut(tokenizer, "a"))) :]:
+    if rest := "".join(pieces)[len("".join(pipeline.cut("a"))) :]:
         yield min(pieces[-1], rest, key=len)
 
 
 class _Entries:
     """Gives the model an entry for a piece, and sees to it that the entry is chosen."""
 
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
-        self._merges = Merges(draft)
-        self._typical_score = statistics.median_low(draft.scores.values() or [0.0])
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self._ranks = dict(editor.vocabulary().ranks)
+        self._typical_score = statistics.median_low(editor.scores.values() or [0.0])
 
     def add(self, piece: str) -> list[str]:
-        draft = self._draft
-        if draft.kind == "BPE":
-            whole = draft.model["ignore_merges"] and piece in draft.ids
-            return [] if whole else self._merges.make_single(piece)
-        if draft.kind == "Unigram":
+        editor = self._editor
+        if editor.kind == "BPE":
+            whole = editor.origin.vocabulary.whole_first and piece in editor.ids
+            return [] if whole else self._merge_into_one(piece)
+        if editor.kind == "Unigram":
             rival = self._best_other_cut(piece)
-            if piece in draft.scores and draft.scores[piece] > rival:
+            if piece in editor.scores and editor.scores[piece] > rival:
                 return []
             # At a typical score it also wins with punctuation attached, as in "word,".
-            draft.scores[piece] = max(rival + 1 / NAT, self._typical_score)
-        elif piece in draft.ids:
+            editor.set_score(piece, max(rival + 1 / NAT, self._typical_score))
+        elif piece in editor.ids:
             return []
-        draft.append(piece)
+        editor.append(piece)
         return [piece]
 
+    def _merge_into_one(self, piece: str) -> list[str]:
+        """The new merges come last, so they only ever join what the old ones leave apart."""
+        editor = self._editor
+        tokens = editor.markers.letters(piece)
+        made = [letter for letter in tokens if letter not in editor.ids]
+        for letter in made:
+            editor.append(letter)
+        while True:
+            deque(merge_steps(tokens, self._ranks, editor.markers), maxlen=0)
+            if len(tokens) == 1:
+                return made
+            pair = tokens[0], tokens[1]
+            self._ranks[pair] = len(editor.merges)
+            editor.append_merge(pair)
+            made.append(editor.markers.join(*pair))
+
     def _best_other_cut(self, piece: str) -> float:
-        scores, lowest = self._draft.scores, float("-inf")
+        scores, lowest = self._editor.scores, float("-inf")
         best = [0.0]
         for end in range(1, len(piece) + 1):
             starts = range(end == len(piece), end)
@@ -148,20 +164,21 @@ class _Entries:
         return best[-1]
 
 
-def _add_outside(draft: Draft, before: Tokenizer, word: str) -> list[str]:
+def _add_outside(editor: Editor, word: str) -> list[str]:
     """An added token for the word where it stands alone, and one that takes the space with it."""
-    text = _normalized(before, word)
+    pipeline = editor.origin.pipeline
+    text = _normalized(pipeline, word)
     entries = {text: True}
-    keeps_spaces = "".join(cut(before, "a a")) != "".join(cut(before, "aa"))
+    keeps_spaces = "".join(pipeline.cut("a a")) != "".join(pipeline.cut("aa"))
     # Of two added tokens that normalize alike, the library picks one at random.
-    is_stripped = _normalized(before, " " + text) == text
-    if keeps_spaces and not is_stripped and len(cut(before, word)) > 1:
+    is_stripped = _normalized(pipeline, " " + text) == text
+    if keeps_spaces and not is_stripped and len(pipeline.cut(word)) > 1:
         # The library would test the letter before the space, so this one cannot be "single_word".
         entries[" " + text] = False
     for content, single_word in entries.items():
-        flags = {"single_word": single_word, "normalized": before.normalizer is not None}
-        draft.add_outside(added_token_spec(content, len(draft), special=False) | flags)
-    if suffix := draft.rules.suffix:
+        flags = {"single_word": single_word, "normalized": pipeline.normalizer is not None}
+        editor.add_outside(AddedToken(len(editor), content, special=False, **flags))
+    if suffix := editor.markers.suffix:
         # Without the end-of-word suffix, the decoder would join the word to the next.
         escaped = "".join(rf"\x{{{ord(char):X}}}" for char in text)
         step = {
@@ -169,28 +186,26 @@ def _add_outside(draft: Draft, before: Tokenizer, word: str) -> list[str]:
             "pattern": {"Regex": rf"\A{escaped}\z"},
             "content": text + suffix,
         }
-        if decoders := flatten(draft.spec["decoder"]):
-            draft.spec["decoder"] = sequence([step, *decoders], "decoders")
+        if decoders := flatten(editor.decoder):
+            editor.decoder = sequence([step, *decoders], "decoders")
     return list(entries)
 
 
-def _normalized(tokenizer: Tokenizer, word: str) -> str:
+def _normalized(pipeline: Pipeline, word: str) -> str:
     """Library versions decode an added token alike only if normalizing does not change it."""
-    if tokenizer.normalizer is None:
-        return word
-    once: str = tokenizer.normalizer.normalize_str(word)
-    return once if tokenizer.normalizer.normalize_str(once) == once else word
+    once = pipeline.normalize(word)
+    return once if pipeline.normalize(once) == once else word
 
 
 def _fault(
-    draft: Draft, before: Tokenizer, after: Tokenizer, word: str, brought: frozenset[str]
+    editor: Editor, before: Backend, after: Backend, word: str, brought: frozenset[str]
 ) -> str:
-    if any(map(draft.garbles, brought & draft.added.keys())):
+    if any(map(editor.origin.spelling.garbles, brought & editor.added.keys())):
         return (
             "the pre-tokenizer cuts it, and a byte-level decoder garbles the accented letters of "
             "an added token. List its parts instead"
         )
-    unknown = None if word == draft.unknown else draft.ids.get(draft.unknown or "")
+    unknown = None if word == editor.unknown else editor.ids.get(editor.unknown or "")
     for left, right in _WHOLE_IN:
         ids = _ids_of(after, left, word, right)
         if len(ids) != 1 or ids[0] == unknown:
@@ -206,16 +221,16 @@ def _fault(
     return ""
 
 
-def _ids_of(tokenizer: Tokenizer, left: str, word: str, right: str) -> list[int]:
+def _ids_of(backend: Backend, left: str, word: str, right: str) -> list[int]:
     """The ids that have a part in the word."""
-    with library_errors("Use a tokenizer that can encode any text."):
-        encoding = tokenizer.encode(left + word + right, add_special_tokens=False)
+    with backend_errors("Use a tokenizer that can encode any text."):
+        encoding = backend.encode(left + word + right, add_special_tokens=False)
     spans = zip(encoding.ids, encoding.offsets, strict=True)
     return [each for each, (start, end) in spans if end > len(left) and start < len(left + word)]
 
 
-def _round_trip(tokenizer: Tokenizer, text: str) -> str:
-    with library_errors("Use a tokenizer that can encode any text."):
-        ids = tokenizer.encode(text, add_special_tokens=False).ids
-        decoded: str = tokenizer.decode(ids, skip_special_tokens=False)
+def _round_trip(backend: Backend, text: str) -> str:
+    with backend_errors("Use a tokenizer that can encode any text."):
+        ids = backend.encode(text, add_special_tokens=False).ids
+        decoded: str = backend.decode(ids, skip_special_tokens=False)
     return decoded

@@ -12,17 +12,16 @@ import tokenizers
 import xxhash
 
 from tokstudio.corpus.reader import Reader
+from tokstudio.corpus.record import CorpusRecord
 from tokstudio.corpus.selection import Part
 from tokstudio.engine.count.cluster import count_on_cluster
 from tokstudio.engine.count.counting import count
 from tokstudio.engine.count.store import SUFFIX, cache_folder, make_room
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.split.pipeline import essentials
 from tokstudio.files import WriteError, atomic_path
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus
-from tokstudio.recipe.record import CorpusRecord
-from tokstudio.recipe.steps import Spec
+from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.version import VERSION
 
 #: Raise this when the layout of an entry changes, or the same pipeline begins to give other pieces.
@@ -32,7 +31,7 @@ _DIGEST_BYTES = 16
 
 def count_corpus(
     corpus: Corpus,
-    spec: Spec,
+    pipeline: Pipeline,
     *,
     part: Part = "train",
     cache: bool = True,
@@ -41,16 +40,16 @@ def count_corpus(
 ) -> tuple[Counts, CorpusRecord]:
     """Without `cache`, nothing is read from it or written. `cluster` is a Dask scheduler."""
     reader = Reader(corpus, part=part, progress=progress)
-    entries = _Entries(spec)
+    entries = _Entries(pipeline)
     # The fingerprint takes a pass over the corpus, unless counting has just made one.
     if cache and entries.exist() and (found := entries.load(reader.fingerprint())):
         counts, record = found
         # The entry may stem from a copy of the corpus under another name.
         return counts, record.model_copy(update={"sources": reader.record.sources})
     if cluster:
-        counts = count_on_cluster(reader.batches(), spec, cluster, progress)
+        counts = count_on_cluster(reader.batches(), pipeline, cluster, progress)
     else:
-        counts = count(reader.batches(), spec, progress=progress)
+        counts = count(reader.batches(), pipeline, progress=progress)
     if cache:
         entries.save(reader.fingerprint(), counts, reader.record)
     return counts, reader.record
@@ -59,13 +58,13 @@ def count_corpus(
 class _Entries:
     """One pipeline's entries. Each is a digest of the rest, a line of JSON, and three arrays."""
 
-    def __init__(self, spec: Spec) -> None:
-        pipeline = essentials(spec)
+    def __init__(self, pipeline: Pipeline) -> None:
         # Which id a token has, and whether it is special, makes no difference to the pieces.
-        tokens = sorted(pipeline.pop("added_tokens"), key=lambda token: token["content"])
-        self._ids = [token["id"] for token in tokens]
-        cut_out = [token | {"id": None, "special": None} for token in tokens]
-        key = [_FORMAT, VERSION, tokenizers.__version__, pipeline, cut_out]
+        tokens = sorted(pipeline.added, key=lambda token: token.content)
+        self._ids = [token.id for token in tokens]
+        cut_out = [token._replace(id=0, special=False) for token in tokens]
+        steps = pipeline.normalizers, pipeline.pre_tokenizers
+        key = [_FORMAT, VERSION, tokenizers.__version__, steps, cut_out]
         self._name = xxhash.xxh3_128_hexdigest(json.dumps(key, sort_keys=True).encode())
 
     def exist(self) -> bool:

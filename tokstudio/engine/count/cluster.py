@@ -13,10 +13,10 @@ import tokenizers
 from tokstudio.corpus.batch import Batch
 from tokstudio.engine.count.counting import RunningCounts, count_into
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.split.pipeline import Splitter, essentials
+from tokstudio.engine.split.pipeline import Splitter
 from tokstudio.errors import TokstudioError
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.steps import Spec
+from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.version import VERSION
 
 SHARD_BYTES = 16 << 20
@@ -30,15 +30,15 @@ _VERSIONS = f"tokstudio {VERSION} with tokenizers {tokenizers.__version__}"
 
 
 def count_on_cluster(
-    batches: Iterable[Batch], spec: Spec, address: str, progress: Progress = SILENT
+    batches: Iterable[Batch], pipeline: Pipeline, address: str, progress: Progress = SILENT
 ) -> Counts:
     """The same counts as `count` gives."""
-    running = RunningCounts(Splitter(spec), progress)
+    running = RunningCounts(Splitter(pipeline), progress)
     with _connected(address, progress) as client:
         shards = _UnderWay(client, running, progress)
         for group in _groups(batches):
             shards.join_until(shards.room - 1)
-            shards.send(_Shard(group, essentials(spec)))
+            shards.send(_Shard(group, pipeline))
         shards.join_until(0)
     return running.finish()
 
@@ -46,8 +46,8 @@ def count_on_cluster(
 class _Shard:
     """Not a list or a dataclass, because Dask would search those for tasks."""
 
-    def __init__(self, batches: list[Batch], spec: Spec) -> None:
-        self.batches, self.spec, self.versions = batches, spec, _VERSIONS
+    def __init__(self, batches: list[Batch], pipeline: Pipeline) -> None:
+        self.batches, self.pipeline, self.versions = batches, pipeline, _VERSIONS
 
 
 def _count_shard(shard: _Shard) -> tuple[Counts, int]:
@@ -57,7 +57,7 @@ def _count_shard(shard: _Shard) -> tuple[Counts, int]:
             f"A worker runs {_VERSIONS}, but this machine runs {shard.versions}.",
             "Install the same versions everywhere: others may cut the text differently.",
         )
-    running = RunningCounts(Splitter(shard.spec), SILENT)
+    running = RunningCounts(Splitter(shard.pipeline), SILENT)
     count_into(running, shard.batches, 1, SILENT)
     return running.so_far(), running.read_bytes
 

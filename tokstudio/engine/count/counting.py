@@ -23,14 +23,18 @@ from tokstudio.engine.table import PieceTable
 from tokstudio.jit import THREADS
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.problems import Fix, Problem, RecipeError
-from tokstudio.recipe.steps import Spec
+from tokstudio.tokenizer.pipeline import Pipeline
 
 
 def count(
-    batches: Iterable[Batch], spec: Spec, *, threads: int | None = None, progress: Progress = SILENT
+    batches: Iterable[Batch],
+    pipeline: Pipeline,
+    *,
+    threads: int | None = None,
+    progress: Progress = SILENT,
 ) -> Counts:
-    """`spec` is a tokenizer.json. Its added tokens are cut out first, and counted apart."""
-    splitter = Splitter(spec)
+    """The pipeline's added tokens are cut out first, and counted apart."""
+    splitter = Splitter(pipeline)
     running = RunningCounts(splitter, progress)
     count_into(running, batches, threads or THREADS, progress)
     return running.finish()

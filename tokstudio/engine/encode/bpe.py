@@ -18,17 +18,18 @@ from tokstudio.engine.encode.trie import (
     spell_bytes,
     token_id,
     token_trie,
+    unknown_id,
     walk,
 )
 from tokstudio.jit import lean_kernel
-from tokstudio.recipe.byte_alphabet import BYTE_CHARS
-from tokstudio.recipe.steps import Spec
+from tokstudio.tokenizer.spelling import BYTE_CHARS
+from tokstudio.tokenizer.vocabulary import Vocabulary
 
 #: The unknown id of a model that names no unknown token: such characters vanish.
 _DROPPED = -2
 
 
-class _Spelling(NamedTuple):
+class _Letters(NamedTuple):
     trie: Trie
     fallback: Ids
     prefix: Bytes
@@ -40,39 +41,34 @@ class _Spelling(NamedTuple):
 
 
 class BpeModel:
-    def __init__(self, model: Spec) -> None:
-        vocab: dict[str, int] = model["vocab"]
-        prefix = model.get("continuing_subword_prefix") or ""
-        suffix = model.get("end_of_word_suffix") or ""
-        whole_first = bool(model.get("ignore_merges"))
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        vocab, (prefix, suffix) = vocabulary.ids, vocabulary.markers
+        whole_first = vocabulary.whole_first
         longest = len(prefix) + 1 + len(suffix)
         trie = token_trie(
             vocab if whole_first else {t: i for t, i in vocab.items() if len(t) <= longest}
         )
-        unknown = model.get("unk_token")
-        self._spelling = _Spelling(
+        self._letters = _Letters(
             trie,
-            fallback_ids(vocab, bool(model.get("byte_fallback"))),
+            fallback_ids(vocabulary),
             utf8(prefix),
             utf8(suffix),
             node_of(trie, utf8(prefix)),
-            _DROPPED if unknown is None else vocab.get(unknown, MISSING),
-            bool(model.get("fuse_unk")),
+            _DROPPED if vocabulary.unknown is None else unknown_id(vocabulary),
+            vocabulary.fuses_unknown,
             whole_first,
         )
         self._byte_ids = np.array([vocab.get(char, MISSING) for char in BYTE_CHARS], np.int32)
         #: True if raw bytes need no spelling, since each is one token wherever it stands.
         self.takes_bytes = not (prefix or suffix or whole_first or MISSING in self._byte_ids)
-        merges = merge_pairs(model)
-        self._ranks = rank_table(np.array([vocab[a] << 32 | vocab[b] for a, b in merges], np.int64))
-        self._merged = np.array([vocab[a + b[len(prefix) :]] for a, b in merges], np.int32)
+        self._ranks, self._merged = rank_table(vocabulary.merge_ids), vocabulary.merge_ids[2]
 
     def encode(self, text: Bytes, offsets: Ints) -> tuple[Ids, Ints]:
         # Byte fallback spells the prefix and the suffix too.
-        spelling = self._spelling
-        room = len(text) * (1 + len(spelling.prefix)) + len(offsets) * len(spelling.suffix)
+        letters = self._letters
+        room = len(text) * (1 + len(letters.prefix)) + len(offsets) * len(letters.suffix)
         ids, bounds = np.empty(room, np.int32), np.zeros_like(offsets)
-        _spell_pieces(spelling, text, offsets, ids, bounds)
+        _spell_pieces(letters, text, offsets, ids, bounds)
         merge(self._ranks, self._merged, ids, bounds)
         return ids, bounds
 
@@ -82,17 +78,8 @@ class BpeModel:
         return ids[: bounds[-1]].copy(), bounds
 
 
-def merge_pairs(model: Spec) -> list[list[str]]:
-    """The merges as pairs. Older files spell each as one string with a space in it."""
-    return [
-        pair.split(" ") if isinstance(pair, str) else pair
-        for pair in model["merges"]
-        if not (isinstance(pair, str) and pair.startswith("#version"))
-    ]
-
-
 @lean_kernel
-def _spell_pieces(how: _Spelling, text: Bytes, offsets: Ints, ids: Ids, bounds: Ints) -> None:
+def _spell_pieces(how: _Letters, text: Bytes, offsets: Ints, ids: Ids, bounds: Ints) -> None:
     trie, fallback, prefix, suffix, prefix_node, unknown, fuse_unknown, whole_first = how
     count = 0
     for piece in range(len(offsets) - 1):

@@ -15,8 +15,8 @@ from tokstudio.engine.arrays import Bytes, Flags, Ints, char_end
 from tokstudio.engine.split.text import PADDING, Buffers, CutText, Operation
 from tokstudio.engine.table import first_words, mix
 from tokstudio.jit import inlined, lean_kernel
-from tokstudio.recipe.byte_alphabet import BYTE_TOKENS
-from tokstudio.recipe.steps import Spec
+from tokstudio.tokenizer.spelling import BYTE_TOKENS
+from tokstudio.tokenizer.vocabulary import Vocabulary
 
 #: Pairs of characters are kept by their hash. Two that share one only cost a cut.
 _HASH_BITS = 20
@@ -24,20 +24,19 @@ _BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
 _U = np.uint64
 
 
-def can_break(model: Spec) -> bool:
+def can_break(vocabulary: Vocabulary) -> bool:
     """Each character must be spelled alike wherever it stands, and its bytes never be merged."""
-    by_position = ("continuing_subword_prefix", "end_of_word_suffix", "ignore_merges")
     return (
-        "merges" in model
-        and bool(model.get("byte_fallback"))
-        and not any(model.get(option) for option in by_position)
-        and set(filter(_BYTE_TOKEN.search, model["vocab"])) == set(BYTE_TOKENS)
+        vocabulary.is_bpe
+        and vocabulary.byte_fallback
+        and not (any(vocabulary.markers) or vocabulary.whole_first)
+        and set(filter(_BYTE_TOKEN.search, vocabulary.tokens)) == set(BYTE_TOKENS)
     )
 
 
 class Breaks(Operation):
-    def __init__(self, model: Spec) -> None:
-        tokens = Batch.of(model["vocab"])
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        tokens = Batch.of(vocabulary.tokens)
         self._joined = np.zeros(1 << _HASH_BITS, np.bool_)
         _note_pairs(np.pad(tokens.data, (0, PADDING)), tokens.offsets, self._joined)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +10,13 @@ from tokstudio.corpus.batch import Batch
 from tokstudio.engine.arrays import Bytes, Ids, Ints, Words, blocks, join_runs
 from tokstudio.engine.encode.breaks import Breaks, can_break
 from tokstudio.engine.encode.known import INLINE, KnownPieces
-from tokstudio.engine.encode.pieces import MARK, PieceEncoder, library_ids
+from tokstudio.engine.encode.pieces import MARK, PieceEncoder, backend_ids
 from tokstudio.engine.split.pipeline import Splitter
 from tokstudio.engine.split.rewriting import MarkSpaces
 from tokstudio.engine.split.text import SEGMENT, Buffers, CutText
 from tokstudio.engine.table import first_words, mix
 from tokstudio.jit import inlined, lean_kernel, load_word, prefetch, store_word
-from tokstudio.recipe.bundle import Bundle
-from tokstudio.recipe.steps import Spec
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 _U = np.uint64
 #: Bytes of text at a time, so that the arrays of its pieces stay in the processor's cache.
@@ -41,24 +39,24 @@ class _Pieces(NamedTuple):
 class BulkEncoder:
     """Gives the library's ids, without the template. Threads may share one, and run at once."""
 
-    def __init__(self, spec: Spec) -> None:
-        spec = _as_numbered(spec)
-        self._splitter = Splitter(spec)
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        vocabulary = tokenizer.vocabulary
+        self._splitter = Splitter(tokenizer.pipeline)
         #: False under BPE dropout, where one text has many encodings.
-        self.repeatable = not spec["model"].get("dropout")
+        self.repeatable = not vocabulary.dropout
         self.compiled = self._splitter.compiled and self.repeatable
         if self.compiled:
-            self._encoder = PieceEncoder(spec)
+            self._encoder = PieceEncoder.of(vocabulary)
             operations = self._splitter.operations
             # Spaces need to become markers only in the pieces that are new.
             early = len(operations) - (bool(operations) and isinstance(operations[-1], MarkSpaces))
             self._early, self._late = operations[:early], operations[early:]
-            self._late_splitter = Splitter(spec)
-            breaks = not self._splitter.byte_level and can_break(spec["model"])
-            self._breaks = (*self._late, Breaks(spec["model"])) if breaks else ()
+            self._late_splitter = Splitter(tokenizer.pipeline)
+            breaks = not self._splitter.byte_level and can_break(vocabulary)
+            self._breaks = (*self._late, Breaks(vocabulary)) if breaks else ()
             self._forget()
         else:
-            self._library = Bundle(json.dumps(spec)).tokenizer
+            self._backend = tokenizer.backend
         self._buffers = Buffers()
 
     def encode(self, batch: Batch, *, marked: bool = False) -> tuple[Ids, Ints]:
@@ -67,7 +65,7 @@ class BulkEncoder:
         With `marked`, the first id of each piece has the bit `MARK` set.
         """
         if not self.compiled:
-            return library_ids(self._library, batch, marked=marked)
+            return backend_ids(self._backend, batch, marked=marked)
         parts = (part_of(batch, first, last) for first, last in blocks(batch.offsets, _BLOCK))
         return join_runs([self._encode_block(part, 0 if marked else MARK) for part in parts])
 
@@ -107,17 +105,6 @@ class BulkEncoder:
             new = _Pieces(text.data, starts[:misses], ends[:misses])
             total += _remember(recent, new, known.entries(new, self._encode_new), entries, missed)
         return entries, known.long, total
-
-
-def _as_numbered(spec: Spec) -> Spec:
-    """The library numbers added tokens itself, whatever ids the file states for them."""
-    tokens, vocab = spec.get("added_tokens") or [], spec["model"]["vocab"]
-    if isinstance(vocab, list):
-        vocab = {token: index for index, (token, _) in enumerate(vocab)}
-    if all(vocab.get(token["content"]) == token["id"] for token in tokens):
-        return spec
-    id_of = Bundle(json.dumps(spec)).tokenizer.token_to_id
-    return spec | {"added_tokens": [token | {"id": id_of(token["content"])} for token in tokens]}
 
 
 def part_of(batch: Batch, first: int, last: int) -> Batch:

@@ -1,6 +1,6 @@
 """Applies BPE's merges to pieces that are spelled in characters: lowest rank first, then leftmost.
 
-A merge puts the new id in the left token's place and `_GONE` in the right one's.
+A merge puts the new id in the left token's place, and `_GONE` less its rank in the right one's.
 """
 
 from __future__ import annotations
@@ -23,6 +23,19 @@ _NO_KEY = 0xFFFFFFFF
 
 def merge(ranks: Ranks, merged: Ids, ids: Ids, bounds: Ints) -> None:
     """In place. `merged` holds the id that each rank makes."""
+    _merge_leaving_gaps(ranks, merged, ids, bounds)
+    _close_gaps(ids, bounds)
+
+
+def last_merges(ranks: Ranks, merged: Ids, ids: Ids, bounds: Ints, tokens: Ids) -> Ids:
+    """The rank of the merge that completes each piece which does become its one of `tokens`."""
+    _merge_leaving_gaps(ranks, merged, ids, bounds)
+    gaps = ids <= _GONE
+    applied: Ids = _GONE - ids[gaps]
+    return applied.compress(merged[applied] == np.repeat(tokens, np.diff(bounds))[gaps])
+
+
+def _merge_leaving_gaps(ranks: Ranks, merged: Ids, ids: Ids, bounds: Ints) -> None:
     sizes = np.diff(bounds)
     short = np.flatnonzero((sizes > 1) & (sizes <= _WIDTH))
     keys, lefts = np.empty((2, _GROUP * _WIDTH), np.uint32)
@@ -32,7 +45,6 @@ def merge(ranks: Ranks, merged: Ids, ids: Ids, bounds: Ints) -> None:
     longest = int(sizes.max(initial=0))
     links, tree = np.empty((longest, 2), np.int32), np.empty(2 * longest, np.uint64)
     _merge_long(ranks, merged, ids, bounds[long], sizes[long], links, tree)
-    _close_gaps(ids, bounds)
 
 
 @inlined
@@ -90,7 +102,8 @@ def _merge_short(
                 later = alive[member] & (~_U(1) << at)
                 gone, rest = trailing_zeros(later), later & (later - _U(1))
                 alive[member] ^= _U(1) << gone
-                ids[start + at], ids[start + gone] = merged[bests[index] // _U(_WIDTH)], _GONE
+                rank = bests[index] // _U(_WIDTH)
+                ids[start + at], ids[start + gone] = merged[rank], _GONE - np.int64(rank)
                 keys[row + at] = keys[row + gone] = _NO_KEY
                 # At an end of the piece, a pair is made up and then not counted.
                 before = _U(lefts[row + at]) if at else at
@@ -140,7 +153,8 @@ def _merge_long(
             at = tree[1] & _U(0xFFFFFFFF)
             before, gone = _U(links[at, 0]), _U(links[at, 1])
             after, key = _U(links[gone, 1]), ~_U(0)
-            word[at], word[gone], links[at, 1] = merged[tree[1] >> _U(32)], _GONE, after
+            rank = tree[1] >> _U(32)
+            word[at], word[gone], links[at, 1] = merged[rank], _GONE - np.int64(rank), after
             if after < size:
                 links[after, 0] = at
                 key = _key(ranks, _pair(word, at, after), at, _LONG_SHIFT)
@@ -158,7 +172,7 @@ def _close_gaps(ids: Ids, bounds: Ints) -> None:
     for piece in range(1, len(bounds)):
         for at in range(start, _U(bounds[piece])):
             token = ids[count] = ids[at]
-            count += _U(token != _GONE)
+            count += _U(token > _GONE)
         start, bounds[piece] = _U(bounds[piece]), count
 
 
@@ -168,8 +182,9 @@ Ranks = NDArray[np.int64]
 _EMPTY = -1
 
 
-def rank_table(pairs: Ints) -> Ranks:
+def rank_table(merge_ids: Ids) -> Ranks:
     """A pair that is listed twice gets its last rank, as in the library."""
+    pairs = merge_ids[0].astype(np.int64) << 32 | merge_ids[1]
     ranks = np.full((4 << len(pairs).bit_length(), 2), _EMPTY, np.int64)
     _insert(ranks, pairs)
     return ranks

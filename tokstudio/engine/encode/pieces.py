@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import json
-from typing import Protocol
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from tokenizers import Tokenizer
 
-from tokstudio.corpus.batch import Batch
+from tokstudio.corpus.batch import Batch, in_order
 from tokstudio.display import printable
-from tokstudio.engine.arrays import Bytes, Ids, Ints, blocks, join_runs, runs_of
+from tokstudio.engine.arrays import Bytes, Flags, Ids, Ints, blocks, join_runs, runs_of
+from tokstudio.engine.counts import Counts
 from tokstudio.engine.encode.bpe import BpeModel
 from tokstudio.engine.encode.trie import MISSING
 from tokstudio.engine.encode.unigram import UnigramModel
 from tokstudio.engine.encode.words import WordLevelModel, WordPieceModel
 from tokstudio.engine.messages import EncodeError
-from tokstudio.jit import kernel
+from tokstudio.jit import THREADS, kernel, lean_kernel
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.byte_alphabet import BYTE_CHARS
-from tokstudio.recipe.pipeline import library_errors
-from tokstudio.recipe.steps import Spec
+from tokstudio.tokenizer.backend import Backend, backend_errors
+from tokstudio.tokenizer.spelling import BYTE_CHARS
+from tokstudio.tokenizer.vocabulary import ModelKind, Vocabulary
 
 #: A bit that no id has, for telling where pieces start.
 MARK = 1 << 30
@@ -29,16 +29,57 @@ _BLOCK = 1 << 19
 _CODE_POINTS = np.array([ord(char) for char in BYTE_CHARS], np.int64)
 
 
-class _Model(Protocol):
-    def encode(self, text: Bytes, offsets: Ints) -> tuple[Ids, Ints]:
-        """Ids, which may run on past the last bound, with MISSING for an absent unknown token."""
+#: Each has `encode`, whose ids may run on past the last bound, and are MISSING for an absent
+#: unknown token.
+_Model = BpeModel | WordPieceModel | WordLevelModel | UnigramModel
+_MODELS: dict[ModelKind, Callable[[Vocabulary], _Model]] = {
+    "BPE": BpeModel,
+    "WordPiece": WordPieceModel,
+    "WordLevel": WordLevelModel,
+    "Unigram": UnigramModel.of,
+}
+_built: WeakKeyDictionary[Vocabulary, PieceEncoder] = WeakKeyDictionary()
 
 
 class PieceEncoder:
-    """Gives the ids that the library's model gives. Any number of threads may share one."""
+    """Gives the ids that the library's model gives without dropout. Threads may share one."""
 
-    def __init__(self, spec: Spec) -> None:
-        self._model = _model_for(spec["model"])
+    def __init__(self, model: _Model) -> None:
+        self._model = model
+
+    @classmethod
+    def of(cls, vocabulary: Vocabulary) -> PieceEncoder:
+        """It is built once, and kept for as long as the vocabulary is."""
+        if vocabulary not in _built:
+            _built[vocabulary] = cls(_MODELS[vocabulary.kind](vocabulary))
+        return _built[vocabulary]
+
+    def only(self, kept: Flags) -> PieceEncoder:
+        """As if the vocabulary had only these ids. Not for BPE, whose merges would change."""
+        if kept.all():
+            return self
+        assert not isinstance(self._model, BpeModel)
+        return PieceEncoder(self._model.only(kept))
+
+    def frequencies(
+        self, counts: Counts, size: int, progress: Progress = SILENT, *, added: bool = False
+    ) -> Ints:
+        """How often the model gives each of `size` ids. `added` counts added tokens too."""
+
+        def encoded(block: tuple[int, int]) -> tuple[Ids, Ints, Ints]:
+            offsets, times = counts.offsets[block[0] : block[1] + 1], counts.counts[slice(*block)]
+            ids, bounds = self.encode(counts.data, offsets, counts.byte_level, progress=progress)
+            return ids, bounds, times.copy()
+
+        frequencies = np.zeros(size, np.int64)
+        for part in in_order(encoded, blocks(counts.offsets, _BLOCK), THREADS):
+            _tally(*part, frequencies)
+        if added:
+            frequencies[list(counts.added)] += np.fromiter(counts.added.values(), np.int64)
+        return frequencies
+
+    def encode_counted(self, counts: Counts, progress: Progress) -> tuple[Ids, Ints]:
+        return self.encode(counts.data, counts.offsets, counts.byte_level, progress=progress)
 
     def encode(
         self, data: Bytes, offsets: Ints, byte_level: bool, *, progress: Progress = SILENT
@@ -69,37 +110,23 @@ class PieceEncoder:
         return ids, bounds
 
 
-def _model_for(model: Spec) -> _Model:
-    # Older files do not name their model's type.
-    if isinstance(model["vocab"], list):
-        return UnigramModel(model)
-    if "merges" in model:
-        return _LibraryModel(model) if model.get("dropout") else BpeModel(model)
-    if "max_input_chars_per_word" in model:
-        return WordPieceModel(model)
-    return WordLevelModel(model)
-
-
-class _LibraryModel:
-    """For BPE with dropout, whose ids are random."""
-
-    def __init__(self, model: Spec) -> None:
-        self._tokenizer = Tokenizer.from_str(json.dumps({"model": model}))
-
-    def encode(self, text: Bytes, offsets: Ints) -> tuple[Ids, Ints]:
-        return library_ids(self._tokenizer, Batch(text, offsets))
-
-
-def library_ids(tokenizer: Tokenizer, batch: Batch, *, marked: bool = False) -> tuple[Ids, Ints]:
+def backend_ids(backend: Backend, batch: Batch, *, marked: bool = False) -> tuple[Ids, Ints]:
     """The ids of each text as the library encodes it, on all cores, without the template."""
-    with library_errors("The tokenizer failed on this text: run `tokstudio check` on it."):
-        encode = tokenizer.encode_batch if marked else tokenizer.encode_batch_fast
+    with backend_errors("The tokenizer failed on this text: run `tokstudio check` on it."):
+        encode = backend.encode_batch if marked else backend.encode_batch_fast
         encodings = encode(batch.texts(), add_special_tokens=False)
     ids, offsets = runs_of([encoding.ids for encoding in encodings])
     if marked:
         words, _ = runs_of([[word or 0 for word in each.word_ids] for each in encodings])
         ids[np.diff(words, prepend=-1) != 0] |= MARK
     return ids, offsets
+
+
+@lean_kernel
+def _tally(ids: Ids, bounds: Ints, counts: Ints, frequencies: Ints) -> None:
+    for piece in range(len(counts)):
+        for at in range(bounds[piece], bounds[piece + 1]):
+            frequencies[ids[at]] += counts[piece]
 
 
 @kernel

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Batch
-from tokstudio.engine.arrays import Bytes, Ids, Ints
+from tokstudio.engine.arrays import Bytes, Flags, Ids, Ints
 from tokstudio.jit import inlined, lean_kernel
-from tokstudio.recipe.byte_alphabet import BYTE_TOKENS
+from tokstudio.tokenizer.spelling import BYTE_TOKENS
+from tokstudio.tokenizer.vocabulary import Vocabulary
 
 #: A row for each node. The last is never used, so MISSING serves as a node without a token.
 Trie = NDArray[np.int32]
@@ -31,7 +32,7 @@ _U = np.uint64
 
 def token_trie(vocab: Mapping[str, int]) -> Trie:
     names = sorted(filter(None, vocab))  # UTF-8 sorts as code points do.
-    tokens, ids = Batch.of(names), np.array([vocab[name] for name in names], np.int32)
+    tokens, ids = Batch.of(names), np.fromiter(map(vocab.__getitem__, names), np.int32)
     stack = np.empty((len(names) + 1, 4), np.int64)
     rows, used = len(tokens.data) + _REACH, 0
     while not used:
@@ -113,9 +114,21 @@ def _build(trie: Trie, text: Bytes, offsets: Ints, ids: Ids, stack: Ints) -> int
     return used
 
 
-def fallback_ids(vocab: Mapping[str, int], enabled: bool) -> Ids:
+def only_tokens(trie: Trie, kept: Flags) -> Trie:
+    """A copy that has lost the tokens whose ids are not kept."""
+    trie = trie.copy()
+    trie[~kept[trie[:, TOKEN]], TOKEN] = MISSING
+    return trie
+
+
+def unknown_id(vocabulary: Vocabulary) -> int:
+    return MISSING if vocabulary.unknown_id is None else vocabulary.unknown_id
+
+
+def fallback_ids(vocabulary: Vocabulary) -> Ids:
     """The id of each byte's token under byte fallback."""
-    return np.array([vocab.get(t, MISSING) if enabled else MISSING for t in BYTE_TOKENS], np.int32)
+    ids = vocabulary.ids if vocabulary.byte_fallback else {}
+    return np.array([ids.get(token, MISSING) for token in BYTE_TOKENS], np.int32)
 
 
 @inlined

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
-from tokstudio.engine.arrays import Bytes, Ids, Ints, char_end
+from tokstudio.engine.arrays import Bytes, Flags, Ids, Ints, char_end
 from tokstudio.engine.encode.trie import (
     MISSING,
     ROOT,
@@ -16,12 +16,14 @@ from tokstudio.engine.encode.trie import (
     Trie,
     child,
     fallback_ids,
+    only_tokens,
     spell_bytes,
     token_id,
     token_trie,
+    unknown_id,
 )
 from tokstudio.jit import inlined, lean_kernel
-from tokstudio.recipe.steps import Spec
+from tokstudio.tokenizer.vocabulary import Vocabulary
 
 Scores = NDArray[np.float64]
 
@@ -32,22 +34,29 @@ _LARGEST_SCORE = 1e290
 _U = np.uint64
 
 
+@dataclass(frozen=True)
 class UnigramModel:
-    def __init__(self, model: Spec) -> None:
-        # The library reads some scores one bit off, and that bit settles near ties.
-        as_read = json.loads(Tokenizer.from_str(json.dumps({"model": model})).to_str())
-        entries = as_read["model"]["vocab"]
-        vocab = {token: index for index, (token, _) in enumerate(entries)}
-        scores = np.array([score for _, score in entries], np.float64)
-        scores, trie = scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE), token_trie(vocab)
-        unknown = model.get("unk_id")
-        self._tables = (
-            trie,
-            np.append(scores, -np.inf)[trie[:, TOKEN]],
-            fallback_ids(vocab, bool(model.get("byte_fallback"))),
-            MISSING if unknown is None else unknown,
-            scores.min(initial=np.inf) - _UNKNOWN_PENALTY,
-        )
+    trie: Trie
+    #: By id, and minus infinity for an id that was dropped.
+    scores: Scores
+    fallback: Ids
+    unknown: int
+
+    @classmethod
+    def of(cls, vocabulary: Vocabulary) -> UnigramModel:
+        scores = np.array(vocabulary.scores, np.float64).clip(-_LARGEST_SCORE, _LARGEST_SCORE)
+        trie = token_trie(vocabulary.ids)
+        return cls(trie, scores, fallback_ids(vocabulary), unknown_id(vocabulary))
+
+    def only(self, kept: Flags) -> UnigramModel:
+        scores = np.where(kept[: len(self.scores)], self.scores, -np.inf)
+        return replace(self, trie=only_tokens(self.trie, kept), scores=scores)
+
+    @cached_property
+    def _tables(self) -> tuple[Trie, Scores, Ids, int, float]:
+        by_node = np.append(self.scores, -np.inf)[self.trie[:, TOKEN]]
+        penalty = self.scores.min(initial=np.inf, where=self.scores > -np.inf) - _UNKNOWN_PENALTY
+        return self.trie, by_node, self.fallback, self.unknown, penalty
 
     def encode(self, text: Bytes, offsets: Ints) -> tuple[Ids, Ints]:
         ids, bounds = np.empty(len(text), np.int32), np.zeros_like(offsets)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import copy
+from typing import Self
+
 import numpy as np
 
-from tokstudio.engine.arrays import Bytes, Ids, Ints, utf8
+from tokstudio.engine.arrays import Bytes, Flags, Ids, Ints, utf8
 from tokstudio.engine.encode.trie import (
     MISSING,
     ROOT,
@@ -12,18 +15,27 @@ from tokstudio.engine.encode.trie import (
     Trie,
     child,
     node_of,
+    only_tokens,
     token_id,
     token_trie,
+    unknown_id,
 )
 from tokstudio.jit import lean_kernel
-from tokstudio.recipe.steps import Spec
+from tokstudio.tokenizer.vocabulary import Vocabulary
 
 
-class WordLevelModel:
-    def __init__(self, model: Spec) -> None:
-        self._trie = token_trie(model["vocab"])
-        self._unknown = model["vocab"].get(model["unk_token"], MISSING)
+class _Words:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._trie = token_trie(vocabulary.ids)
+        self._unknown = unknown_id(vocabulary)
 
+    def only(self, kept: Flags) -> Self:
+        smaller = copy.copy(self)
+        smaller._trie = only_tokens(self._trie, kept)
+        return smaller
+
+
+class WordLevelModel(_Words):
     def encode(self, text: Bytes, offsets: Ints) -> tuple[Ids, Ints]:
         ids = np.empty(len(offsets) - 1, np.int32)
         _look_up(self._trie, self._unknown, text, offsets, ids)
@@ -37,14 +49,11 @@ def _look_up(trie: Trie, unknown: int, text: Bytes, offsets: Ints, ids: Ids) -> 
         ids[piece] = unknown if known == MISSING else known
 
 
-class WordPieceModel:
-    def __init__(self, model: Spec) -> None:
-        self._trie = token_trie(model["vocab"])
-        self._rules = (
-            node_of(self._trie, utf8(model["continuing_subword_prefix"])),
-            model["vocab"].get(model["unk_token"], MISSING),
-            model["max_input_chars_per_word"],
-        )
+class WordPieceModel(_Words):
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        super().__init__(vocabulary)
+        prefix_node = node_of(self._trie, utf8(vocabulary.markers.prefix))
+        self._rules = prefix_node, self._unknown, vocabulary.longest_word
 
     def encode(self, text: Bytes, offsets: Ints) -> tuple[Ids, Ints]:
         ids, bounds = np.empty(len(text), np.int32), np.zeros_like(offsets)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from tokstudio.engine.arrays import AnyInts, blocks, code_point_at
 from tokstudio.engine.counts import Counts
@@ -15,17 +13,16 @@ from tokstudio.engine.merge.cells import TASK_SIZE, Sequences
 from tokstudio.engine.merge.grow import Rules, Start
 from tokstudio.jit import lean_kernel
 from tokstudio.progress import Progress
-from tokstudio.recipe.byte_alphabet import BYTE_CHARS
-from tokstudio.recipe.pipeline import cut
-from tokstudio.recipe.steps import Spec, flatten
-from tokstudio.recipe.vocabulary import Vocabulary
+from tokstudio.tokenizer.pipeline import Pipeline
+from tokstudio.tokenizer.spelling import BYTE_CHARS
+from tokstudio.tokenizer.vocabulary import Learned
 
 
 def first_tokens(
     counts: Counts,
     reserved: Sequence[str],
     rules: Rules,
-    spec: Spec,
+    pipeline: Pipeline,
     *,
     limit: int,
     byte_fallback: bool,
@@ -39,7 +36,7 @@ def first_tokens(
     else:
         lengths, frequencies = _characters(counts, progress)
         codes = np.flatnonzero(frequencies != 0)
-        chars = _commonest(codes, frequencies[codes], space_markers(spec), limit)
+        chars = _commonest(codes, frequencies[codes], pipeline.space_characters, limit)
         alphabet = {char: ord(char) for char in chars}
         highest = max([codes.max(initial=0), *alphabet.values()])
         if byte_fallback:
@@ -49,42 +46,29 @@ def first_tokens(
     token_ids = {token: index for index, token in enumerate(reserved)}
     ids = np.full((4, highest + 1), -1, np.int32)
     # Text to come may have a character anywhere in a word, wherever the corpus has it.
-    alone = _always_alone(alphabet, spec) if rules.prefix else set()
+    alone = _always_alone(alphabet, pipeline) if rules.markers.prefix else set()
     for place in range(4):
-        prefix, suffix = rules.prefix * (place & 1), rules.suffix * (place >> 1)
-        chars = [char for char in alphabet if not (prefix and char in alone)]
+        starts, ends = not place & 1, bool(place & 2)
+        chars = [char for char in alphabet if starts or char not in alone]
         ids[place, [alphabet[char] for char in chars]] = [
-            token_ids.setdefault(prefix + char + suffix, len(token_ids)) for char in chars
+            token_ids.setdefault(rules.markers.mark(char, starts=starts, ends=ends), len(token_ids))
+            for char in chars
         ]
     pieces = Sequences(
         counts.data, counts.offsets, lengths, counts.counts, ids, not counts.byte_level
     )
-    return Start(Vocabulary(list(token_ids)), pieces, counts.text_bytes, token_count)
+    return Start(Learned(list(token_ids)), pieces, counts.text_bytes, token_count)
 
 
-def space_markers(spec: Spec) -> str:
-    """The characters that stand for a space. An alphabet without them could not decode one."""
-    steps = flatten(spec.get("normalizer")) + flatten(spec.get("pre_tokenizer"))
-    markers = [step["replacement"] for step in steps if step["type"] == "Metaspace"]
-    markers += [
-        step["content"]
-        for step in steps
-        if step["type"] == "Replace" and " " in step["pattern"].values()
-    ]
-    return "".join(dict.fromkeys("".join(markers)))
-
-
-def _always_alone(alphabet: Iterable[str], spec: Spec) -> set[str]:
+def _always_alone(alphabet: Iterable[str], pipeline: Pipeline) -> set[str]:
     """The characters that never continue a word, as punctuation and Chinese do not in BERT.
 
     BERT's steps treat a character alike wherever it stands, so one trial of each settles it.
     """
-    steps = flatten(spec.get("normalizer")) + flatten(spec.get("pre_tokenizer"))
-    kinds = [step["type"] for step in steps]
-    if kinds not in (["BertPreTokenizer"], ["BertNormalizer", "BertPreTokenizer"]):
+    if pipeline.step_types not in (["BertPreTokenizer"], ["BertNormalizer", "BertPreTokenizer"]):
         return set()
     trial = "".join(f"aa{char}aa " for char in alphabet)
-    return {piece for piece in cut(Tokenizer.from_str(json.dumps(spec)), trial) if len(piece) == 1}
+    return {piece for piece in pipeline.cut(trial) if len(piece) == 1}
 
 
 def _characters(counts: Counts, progress: Progress) -> tuple[AnyInts, AnyInts]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import numpy as np
@@ -15,7 +15,8 @@ from tokstudio.engine.merge.cells import Sequences
 from tokstudio.engine.merge.merger import Merger
 from tokstudio.engine.messages import STOPPED, Live, shortfall
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.vocabulary import Vocabulary
+from tokstudio.tokenizer.spelling import WordMarkers
+from tokstudio.tokenizer.vocabulary import Learned
 
 STAGE = "Learning tokens"
 _NEWEST_SHOWN = 24
@@ -25,8 +26,7 @@ _NEWEST_SHOWN = 24
 class Rules:
     """Which merges may be made."""
 
-    prefix: str = ""
-    suffix: str = ""
+    markers: WordMarkers = WordMarkers()  # noqa: RUF009 (it is immutable)
     min_frequency: int = 0
     #: The most characters in a token, without its prefix and suffix; 0 for no limit.
     max_length: int = 0
@@ -35,31 +35,26 @@ class Rules:
     #: A further test of each new token's spelling.
     allowed: Callable[[str], bool] | None = None
 
-    def bare(self, token: str) -> str:
-        """A token's text. A token that is nothing but a prefix or a suffix is text itself."""
-        token = token.removeprefix(self.prefix) or token
-        return token.removesuffix(self.suffix) or token
-
 
 @dataclass(frozen=True)
 class Start:
     """The vocabulary to grow, and what it makes of the corpus."""
 
-    vocabulary: Vocabulary
+    vocabulary: Learned
     pieces: Sequences
     text_bytes: int
     #: How many tokens the text comes to.
     token_count: int
 
 
-def grow(start: Start, size: int, rules: Rules, progress: Progress) -> Vocabulary:
+def grow(start: Start, size: int, rules: Rules, progress: Progress) -> Learned:
     """Add tokens until there are `size`, no pair is left, or the user asks to stop."""
     growth = _Growth(start, rules)
     known = len(growth.tokens)
     if known >= size:
         return growth.result("")
     progress.report(STAGE, known, size, "tokens", growth.live)
-    bare = [rules.bare(token) for token in growth.tokens]
+    bare = list(map(rules.markers.bare, growth.tokens))
     merger = Merger(
         start.pieces,
         np.array([len(text) for text in bare], np.int64),
@@ -87,7 +82,7 @@ def _watched(bare: Sequence[str], rules: Rules) -> list[bool]:
     """
     if rules.allowed:
         return [True] * len(bare)
-    telltales = {text[:1] for text in (rules.prefix, rules.suffix, *map(rules.bare, rules.taken))}
+    telltales = {text[:1] for text in (*rules.markers, *map(rules.markers.bare, rules.taken))}
     return [not telltales.isdisjoint(text) for text in bare]
 
 
@@ -112,18 +107,18 @@ class _Growth:
         self._token_counts = [start.token_count]
 
     def add(self, lefts: list[int], rights: list[int], savings: list[int]) -> None:
-        tokens, token_of, skip = self.tokens, self.tokens.__getitem__, len(self._rules.prefix)
+        tokens, token_of, join = self.tokens, self.tokens.__getitem__, self._rules.markers.join
         for left, right in zip(lefts, rights, strict=True):
-            tokens.append(tokens[left] + tokens[right][skip:])
+            tokens.append(join(tokens[left], tokens[right]))
         self._merges += zip(map(token_of, lefts), map(token_of, rights), strict=True)
         self._token_counts += accumulate(savings, operator.sub, initial=self._token_counts.pop())
 
     def approve(self, left: int, right: int) -> bool:
         rules, first, second = self._rules, self.tokens[left], self.tokens[right]
-        token = first + second[len(rules.prefix) :]
+        token, (prefix, suffix) = rules.markers.join(first, second), rules.markers
         # A decoder would take such text for a real prefix or suffix, and drop it.
-        mimics = (token.startswith(rules.prefix) and not first.startswith(rules.prefix)) or (
-            rules.suffix and token.count(rules.suffix) > second.count(rules.suffix)
+        mimics = (token.startswith(prefix) and not first.startswith(prefix)) or (
+            suffix and token.count(suffix) > second.count(suffix)
         )
         if mimics or token in self._taken or (rules.allowed and not rules.allowed(token)):
             return False
@@ -134,8 +129,8 @@ class _Growth:
         first = max(len(self._start.vocabulary.tokens), len(self.tokens) - _NEWEST_SHOWN)
         return Live(len(self.tokens), self.tokens[first:], self._curve())
 
-    def result(self, shortfall: str) -> Vocabulary:
-        return Vocabulary(self.tokens, self._merges, shortfall=shortfall, curve=self._curve())
+    def result(self, shortfall: str) -> Learned:
+        return Learned(self.tokens, self._merges, shortfall=shortfall, curve=self._curve())
 
     def _curve(self) -> list[tuple[int, float]]:
         start, first = self._start, len(self._start.vocabulary.tokens)
@@ -159,16 +154,11 @@ def resume(
     counts: Counts,
     ids: AnyInts,
     id_offsets: Ints,
-    base: Vocabulary,
+    base: Learned,
     size: int,
-    *,
-    prefix: str = "",
-    suffix: str = "",
-    min_frequency: int = 0,
-    max_length: int = 0,
-    allowed: Callable[[str], bool] | None = None,
+    rules: Rules,
     progress: Progress = SILENT,
-) -> Vocabulary:
+) -> Learned:
     """`base` with new tokens and merges after its own, up to `size` entries in all.
 
     `ids` and `id_offsets` are the pieces of `counts` as `base` encodes them, with -1 for a token
@@ -178,5 +168,5 @@ def resume(
     lengths = np.diff(id_offsets)
     pieces = Sequences(ids, id_offsets, lengths, counts.counts, unchanged)
     token_count = int(lengths @ counts.counts) + sum(counts.added.values())
-    rules = Rules(prefix, suffix, min_frequency, max_length, base.tokens, allowed)
+    rules = replace(rules, taken=base.tokens)
     return grow(Start(base, pieces, counts.text_bytes, token_count), size, rules, progress)

@@ -11,7 +11,7 @@ from tokstudio.engine.split import charsets
 from tokstudio.engine.split.alphabet import Alphabet, Symbols, memberships
 from tokstudio.engine.split.text import Buffers, CutText, Operation
 from tokstudio.jit import equal_bits, inlined, lean_kernel, trailing_zeros
-from tokstudio.recipe.steps import Spec
+from tokstudio.tokenizer.pipeline import AddedToken
 
 _OPTIONS = ("single_word", "lstrip", "rstrip")
 _SINGLE_WORD, _LSTRIP, _RSTRIP = 1, 2, 4
@@ -24,14 +24,14 @@ _Trie = tuple[Bytes, Ints, Ints]
 
 
 class AddedTokens(Operation):
-    """`tokens` maps the text to look for to the token's entry in tokenizer.json."""
+    """`tokens` maps the text to look for to its token."""
 
-    def __init__(self, tokens: Mapping[str, Spec]) -> None:
+    def __init__(self, tokens: Mapping[str, AddedToken]) -> None:
         self._trie = _trie([text.encode() for text in tokens])
-        self._ids = np.array([token["id"] for token in tokens.values()], np.int32)
+        self._ids = np.array([token.id for token in tokens.values()], np.int32)
         self._options = np.array(
             [
-                sum(bool(token.get(name)) << bit for bit, name in enumerate(_OPTIONS))
+                sum(getattr(token, name) << bit for bit, name in enumerate(_OPTIONS))
                 for token in tokens.values()
             ],
             np.uint8,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 
 import numpy as np
-from tokenizers import Tokenizer, pre_tokenizers
+from tokenizers import pre_tokenizers
 
 from tokstudio.corpus.batch import Batch
 from tokstudio.engine.arrays import Bytes, Ints, gather, offsets_of
@@ -13,6 +13,7 @@ from tokstudio.engine.split.alphabet import Alphabet, Symbols
 from tokstudio.engine.split.patterns import Inexpressible
 from tokstudio.engine.split.text import Buffers, CutText, Memo, Operation
 from tokstudio.jit import lean_kernel
+from tokstudio.tokenizer.backend import Backend
 
 _ANY_SCRIPT = 1
 
@@ -61,7 +62,7 @@ class LibraryCut(Operation):
 
     compiled = False
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: Backend) -> None:
         self._tokenizer = tokenizer
 
     def __call__(self, text: CutText, buffers: Buffers) -> CutText:

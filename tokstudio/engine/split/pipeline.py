@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from tokenizers import Tokenizer
 from tokenizers.normalizers import Normalizer
 
 from tokstudio.corpus.batch import Batch
@@ -46,59 +43,39 @@ from tokstudio.engine.split.text import (
     Operation,
     nonempty_pieces,
 )
-from tokstudio.recipe.byte_alphabet import from_byte_chars
-from tokstudio.recipe.pipeline import LibraryError, library_errors
-from tokstudio.recipe.steps import Spec, flatten
+from tokstudio.tokenizer.backend import (
+    Backend,
+    BackendError,
+    Json,
+    backend_errors,
+    backend_of,
+)
+from tokstudio.tokenizer.pipeline import GPT2_SPLIT, AddedToken, Pipeline
+from tokstudio.tokenizer.spelling import from_byte_chars
 
 _Matcher = Callable[[Pattern, str, bool], Operation]
 
 REMEDY = "Check the normalizer and the pre-tokenizer, and above all their patterns."
 
-_GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 _NORMAL_FORMS = {"NFC", "NFD", "NFKC", "NFKD"}
 #: Normalizers after which a text still starts with something that stems from its first character.
 _KEEP_THE_START = _NORMAL_FORMS | {"Lowercase", "Prepend"}
 #: Pre-tokenizers that may add to the text.
 _REWRITING = {"ByteLevel", "Metaspace"}
-_TOKEN_OPTIONS = ("single_word", "lstrip", "rstrip", "normalized", "special")
-
-
-@dataclass(frozen=True)
-class Pipeline:
-    operations: tuple[Operation, ...]
-    #: True if the pieces are raw bytes, which the model sees in the byte-level alphabet.
-    byte_level: bool
-
-
-def essentials(spec: Spec) -> Spec:
-    """The parts of a tokenizer.json that decide the pieces."""
-    tokens = [
-        {"id": token["id"], "content": token["content"]}
-        | {name: bool(token.get(name)) for name in _TOKEN_OPTIONS}
-        for token in spec.get("added_tokens") or []
-    ]
-    return {"added_tokens": tokens} | {
-        key: spec.get(key) for key in ("normalizer", "pre_tokenizer")
-    }
-
-
-def compile_pipeline(spec: Spec) -> Pipeline:
-    """Pipelines are kept, with what their operations have found out about characters."""
-    return _compile(json.dumps(essentials(spec), sort_keys=True))
 
 
 @lru_cache(maxsize=16)
-def _compile(description: str) -> Pipeline:
-    spec = json.loads(description)
-    tokens = spec["added_tokens"]
-    library = _library(flatten(spec["normalizer"]), flatten(spec["pre_tokenizer"]))
-    # Read back from the library, old files' steps have today's fields and all their defaults.
-    spec = json.loads(library.to_str())
-    normalizers, steps = flatten(spec["normalizer"]), flatten(spec["pre_tokenizer"])
+def _compile(pipeline: Pipeline) -> tuple[tuple[Operation, ...], bool]:
+    """The operations, and whether they give raw bytes.
+
+    They are kept, with what they have found out about characters.
+    """
+    tokens, normalizers, steps = pipeline.added, pipeline.normalizers, pipeline.pre_tokenizers
+    normalizer = pipeline.backend.normalizer  # The library refuses a broken step here.
     operations = [
         *_added(tokens, None),
         *_normalizer_operations(normalizers),
-        *_added(tokens, library.normalizer or _normalizer([])),
+        *_added(tokens, normalizer or _normalizer([])),
     ]
     for index, step in enumerate(steps):
         if step["type"] == "Metaspace":
@@ -109,45 +86,43 @@ def _compile(description: str) -> Pipeline:
             operations.append(_cutter(step))
     if _ends_in_bytes(normalizers) and not any(step["type"] in _REWRITING for step in steps):
         beyond_ascii = Scanner.matches(parse(r"[^\x00-\x7f]"))
-        return Pipeline((*operations, Respell(from_byte_chars, beyond_ascii)), byte_level=True)
-    return Pipeline(tuple(operations), _ends_in_bytes(steps))
+        return (*operations, Respell(from_byte_chars, beyond_ascii)), True
+    return tuple(operations), _ends_in_bytes(steps)
 
 
-def _ends_in_bytes(steps: list[Spec]) -> bool:
+def _ends_in_bytes(steps: list[Json]) -> bool:
     return bool(steps) and steps[-1]["type"] == "ByteLevel"
 
 
-def _library(
-    normalizers: Sequence[Spec], steps: Sequence[Spec] = (), tokens: Sequence[Spec] = ()
-) -> Tokenizer:
+def _backend(
+    normalizers: Sequence[Json], steps: Sequence[Json] = (), tokens: Sequence[AddedToken] = ()
+) -> Backend:
     """A tokenizer that gives one token for each piece."""
-    spec = {
-        "added_tokens": tokens,
-        "normalizer": {"type": "Sequence", "normalizers": normalizers},
-        "pre_tokenizer": {"type": "Sequence", "pretokenizers": steps},
-        "model": {"type": "WordLevel", "vocab": {"": 0}, "unk_token": ""},
-    }
-    tokenizer: Tokenizer = Tokenizer.from_str(json.dumps(spec))
-    return tokenizer
+    return backend_of(
+        added_tokens=[token._asdict() for token in tokens],
+        normalizer={"type": "Sequence", "normalizers": normalizers},
+        pre_tokenizer={"type": "Sequence", "pretokenizers": steps},
+        model={"type": "WordLevel", "vocab": {"": 0}, "unk_token": ""},
+    )
 
 
-def _normalizer(steps: Sequence[Spec]) -> Normalizer:
-    normalizer: Normalizer = _library(steps).normalizer
+def _normalizer(steps: Sequence[Json]) -> Normalizer:
+    normalizer: Normalizer = _backend(steps).normalizer
     return normalizer
 
 
-def _added(tokens: list[Spec], normalizer: Normalizer | None) -> list[Operation]:
+def _added(tokens: Sequence[AddedToken], normalizer: Normalizer | None) -> list[Operation]:
     """The operation for the tokens that are looked for before normalizing, or else after."""
-    found: dict[str, Spec] = {}
+    found: dict[str, AddedToken] = {}
     for token in tokens:
-        if token["normalized"] == (normalizer is not None):
-            text = normalizer.normalize_str(token["content"]) if normalizer else token["content"]
+        if token.normalized == (normalizer is not None):
+            text = normalizer.normalize_str(token.content) if normalizer else token.content
             found.setdefault(text, token)
     found.pop("", None)
     return [AddedTokens(found)] if found else []
 
 
-def _normalizer_operations(steps: list[Spec]) -> Iterator[Operation]:
+def _normalizer_operations(steps: list[Json]) -> Iterator[Operation]:
     while steps:
         step, taken = steps[0], 1
         if step["type"] == "Prepend":
@@ -163,7 +138,7 @@ def _normalizer_operations(steps: list[Spec]) -> Iterator[Operation]:
         steps = steps[taken:]
 
 
-def _by_character(step: Spec) -> bool:
+def _by_character(step: Json) -> bool:
     """Whether a normalizer treats each character alike wherever it stands."""
     match step["type"]:
         case "Replace":
@@ -173,7 +148,7 @@ def _by_character(step: Spec) -> bool:
     return step["type"] in {"Lowercase", "StripAccents", "Nmt", "ByteLevel"}
 
 
-def _by_cluster(steps: list[Spec]) -> Operation:
+def _by_cluster(steps: list[Json]) -> Operation:
     """Normalizes the smallest stretches that the first step treats apart from their neighbours."""
     normalizer = _normalizer(steps)
     pattern: Pattern = Char(charsets.changed_by(normalizer))
@@ -191,14 +166,14 @@ def _normalizing(normalizer: Normalizer, find: Operation | None = None) -> Opera
     return Respell(lambda text: normalizer.normalize_str(text).encode(), find)
 
 
-def _strip(step: Spec) -> Iterator[Operation]:
+def _strip(step: Json) -> Iterator[Operation]:
     spaces = Repeat(Char(charsets.SPACE))
     sides = {"strip_left": chain(START, spaces), "strip_right": chain(spaces, END)}
     if wanted := [pattern for side, pattern in sides.items() if step[side]]:
         yield Substitute(Scanner.matches(choice(*wanted)), "")
 
 
-def _replace(step: Spec) -> Operation:
+def _replace(step: Json) -> Operation:
     def with_matcher(matcher: _Matcher) -> Operation:
         if not lengths(pattern := _pattern(step))[0]:
             raise Inexpressible("a replacement for an empty match")
@@ -207,7 +182,7 @@ def _replace(step: Spec) -> Operation:
     return _fastest(with_matcher, _normalizing(_normalizer([step])))
 
 
-def _pattern(step: Spec) -> Pattern:
+def _pattern(step: Json) -> Pattern:
     ((kind, source),) = step["pattern"].items()
     return parse(source) if kind == "Regex" else literal(source)
 
@@ -221,7 +196,7 @@ def _fastest(with_matcher: Callable[[_Matcher], Operation], library: Operation) 
     return operation
 
 
-def _cutter(step: Spec) -> Operation:
+def _cutter(step: Json) -> Operation:
     match step["type"]:
         case "Whitespace":
             runs = (Repeat(Char(members)) for members in (charsets.WORD, charsets.SYMBOL))
@@ -240,27 +215,27 @@ def _cutter(step: Spec) -> Operation:
             return Scanner(literal(step["delimiter"]), "Removed")
         case "FixedLength":
             if not step["length"]:
-                raise LibraryError("FixedLength has a length of 0.", "Set it to 1 or more.")
+                raise BackendError("FixedLength has a length of 0.", "Set it to 1 or more.")
             return cutters.FixedLength(step["length"])
         case "UnicodeScripts":
             return cutters.UnicodeScripts()
     return _fastest(
         lambda matcher: matcher(_pattern(step), step["behavior"], step["invert"]),
-        cutters.LibraryCut(_library([], [step])),
+        cutters.LibraryCut(_backend([], [step])),
     )
 
 
-def _byte_level(step: Spec, *, last: bool) -> Iterator[Operation]:
+def _byte_level(step: Json, *, last: bool) -> Iterator[Operation]:
     if step["add_prefix_space"]:
         yield Substitute(Beginnings(unless=" "), " ")
     if step["use_regex"]:
-        yield Scanner(parse(_GPT2))
+        yield Scanner(parse(GPT2_SPLIT))
     if not last:
         yield _by_cluster([{"type": "ByteLevel"}])
 
 
 def _metaspace(
-    step: Spec, tokens: list[Spec], normalizers: list[Spec], earlier: list[Spec]
+    step: Json, tokens: Sequence[AddedToken], normalizers: list[Json], earlier: list[Json]
 ) -> Iterator[Operation]:
     """Spaces become markers last, so that counting can leave that to the distinct pieces."""
     markers = " " + step["replacement"]
@@ -268,9 +243,9 @@ def _metaspace(
         yield Substitute(Beginnings(markers), " ")
     elif step["prepend_scheme"] == "first":
         kinds = {each["type"] for each in (*normalizers, *earlier)}
-        uncut = not earlier and not any(token["normalized"] for token in tokens)
+        uncut = not earlier and not any(token.normalized for token in tokens)
         in_place = kinds <= _KEEP_THE_START and uncut if normalizers else not kinds & _REWRITING
-        library = None if in_place else _library(normalizers, earlier, tokens)
+        library = None if in_place else _backend(normalizers, earlier, tokens)
         yield Substitute(FirstBeginnings(markers, library), " ")
     if step["split"]:
         yield Scanner(Char(charsets.one_of(markers)), "MergedWithNext")
@@ -280,12 +255,10 @@ def _metaspace(
 class Splitter:
     """Cuts text as the library would before its model runs. Safe on several threads at once."""
 
-    def __init__(self, spec: Spec) -> None:
-        with library_errors(REMEDY):
-            pipeline = compile_pipeline(spec)
-        #: True if the pieces are raw bytes, which the model sees in the byte-level alphabet.
-        self.byte_level = pipeline.byte_level
-        self.operations = pipeline.operations
+    def __init__(self, pipeline: Pipeline) -> None:
+        with backend_errors(REMEDY):
+            #: Raw bytes are not yet spelled in the byte-level alphabet, as the model sees them.
+            self.operations, self.byte_level = _compile(pipeline)
         self._buffers = Buffers()
 
     @property
@@ -309,7 +282,7 @@ class Splitter:
         ]
         labels = np.full(len(anchors), SEGMENT, np.int32)
         text = CutText(data, *nonempty_pieces(bounds), anchors, labels, batch)
-        with library_errors(REMEDY):
+        with backend_errors(REMEDY):
             for operation in operations:
                 if len(text.starts):
                     text = operation(text, self._buffers)

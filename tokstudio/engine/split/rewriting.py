@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from tokstudio.corpus.batch import Batch
 from tokstudio.engine.arrays import Bytes, Ints, offsets_of
@@ -22,6 +21,7 @@ from tokstudio.engine.split.text import (
     nonempty_pieces,
 )
 from tokstudio.jit import inlined, lean_kernel, load_word, store_word
+from tokstudio.tokenizer.backend import Backend
 
 
 class Substitute(Operation):
@@ -151,7 +151,7 @@ class FirstBeginnings(Beginnings):
 
     positional = True
 
-    def __init__(self, unless: str, earlier: Tokenizer | None) -> None:
+    def __init__(self, unless: str, earlier: Backend | None) -> None:
         super().__init__(unless)
         self._earlier = earlier
         self.compiled = earlier is None

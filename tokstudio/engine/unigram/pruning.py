@@ -22,7 +22,7 @@ from tokstudio.engine.unigram.symbols import read_symbols
 from tokstudio.jit import THREADS
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.models import Unigram
-from tokstudio.recipe.vocabulary import Vocabulary
+from tokstudio.tokenizer.vocabulary import Learned
 
 STAGE = "Pruning candidates"
 EXHAUSTED = "no other string is common enough in the corpus, so more would need more text"
@@ -46,7 +46,7 @@ def learn_unigram(
     required: str = "",
     threads: int = THREADS,
     progress: Progress = SILENT,
-) -> Vocabulary:
+) -> Learned:
     """`reserved` take the first ids. The characters of `required` get tokens even if unseen."""
     progress.report(SEEDING)
     # The library matches reserved tokens in ordinary text too. Text can avoid one only by way
@@ -64,7 +64,7 @@ def learn_unigram(
     scores = dict(zip(lattice.tokens(), (-costs / NAT).tolist(), strict=True))
     barred = {token: barring_score(token, scores) for token in reserved}
     learned = sorted(sorted(scores.keys() - barred.keys()), key=scores.__getitem__, reverse=True)
-    return Vocabulary(
+    return Learned(
         [*reserved, *learned],
         scores=[*barred.values(), *map(scores.__getitem__, learned)],
         shortfall=shortfall(len(reserved) + len(learned), model.vocab_size, EXHAUSTED),

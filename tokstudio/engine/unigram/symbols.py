@@ -12,7 +12,7 @@ from tokstudio.engine.counts import Counts
 from tokstudio.errors import TokstudioError
 from tokstudio.jit import lean_kernel
 from tokstudio.progress import Progress
-from tokstudio.recipe.byte_alphabet import BYTE_CHARS
+from tokstudio.tokenizer.spelling import BYTE_CHARS
 
 #: The symbol after every run. The alphabet's first character is symbol 1.
 END = 0

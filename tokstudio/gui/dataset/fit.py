@@ -70,7 +70,7 @@ class FitPage(DatasetPage):
         self._set_config(None)
         self._failure.clear()
         if name := self.model.text().strip():
-            self._task.start(lazy.workflows.encode_plan.model_config, name)
+            self._task.start(lazy.workflows.check_fit.model_config, name)
 
     def _set_config(self, config: Config | None) -> None:
         self._config = config

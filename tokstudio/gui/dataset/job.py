@@ -9,8 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from tokstudio.dataset.frame import Frame
-from tokstudio.dataset.plan import Plan
+from tokstudio.dataset.plan import Framing, Plan
 from tokstudio.dataset.report import DatasetTotals
 from tokstudio.dataset.settings import DatasetError, EncodeSettings
 from tokstudio.errors import TokstudioError
@@ -37,7 +36,7 @@ class DatasetJob(QObject):
         self.entry: TokenizerEntry | None = None
         self.corpus = Corpus()
         self.settings = EncodeSettings()
-        self.frame: Frame | None = None
+        self.frame: Framing | None = None
         #: Of the documents so far, until `is_measured`.
         self.lengths: Lengths | None = None
         self.is_measured = False
@@ -100,14 +99,14 @@ class DatasetJob(QObject):
 
     def _load_frame(self) -> None:
         if self.entry and self.frame is None and not self._framing.running:
-            self._framing.start(lazy.workflows.encode_plan.frame_of, self.entry.source)
+            self._framing.start(lazy.workflows.check_fit.framing_of, self.entry.source)
 
     def _forget_lengths(self) -> None:
         self.measuring.drop()
         self.lengths, self.is_measured, self.failure = None, False, None
         self._derive()
 
-    def _set_frame(self, frame: Frame) -> None:
+    def _set_frame(self, frame: Framing) -> None:
         self.frame = frame
         self._derive()
 

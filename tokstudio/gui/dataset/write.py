@@ -109,7 +109,7 @@ class WritePage(DatasetPage):
         )
         self.code.set_text("")
         self._coding.start(
-            lazy.workflows.encode_plan.as_code,
+            lazy.workflows.check_fit.as_code,
             job.entry.source,
             job.entry.location or _UNSAVED_NAME,
             job.corpus,

@@ -24,15 +24,14 @@ from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.jobs.lazy import lazy
 from tokstudio.jobs.messages import P
+from tokstudio.publish.card import WHY_AUTO_TOKENIZER, load_snippet
+from tokstudio.publish.changes import WouldReplace
 from tokstudio.publish.compatibility import ALL_LIBRARIES, OLDER_LIBRARIES
-from tokstudio.publish.errors import WouldReplace
 from tokstudio.publish.formats import FORMATS
-from tokstudio.publish.snippet import WHY_AUTO_TOKENIZER, load_snippet
 
 if TYPE_CHECKING:
     from tokstudio.workflows.convert import Portability
-    from tokstudio.workflows.export import ExportReport
-    from tokstudio.workflows.result import TrainResult
+    from tokstudio.workflows.result import ExportReport, TrainResult
 
 _LAST_FOLDER = "export_folder"
 
@@ -115,7 +114,7 @@ class FolderTile(Tile):
             and not self.job.task.running
             and (self.path.text().strip() or self._browse())
         ):
-            self.job.start(lazy.workflows.export.export, self._result, self.path.text().strip())
+            self.job.start(lazy.workflows.result.export, self._result, self.path.text().strip())
 
     def _browse(self) -> bool:
         folder = dialogs.choose_folder(self, "Export to", self.path.text())
@@ -165,7 +164,7 @@ class FormatList(QWidget):
         folder = dialogs.choose_folder(self, f"A folder of its own for {FORMATS[name].title}")
         if folder is not None and self._result is not None:
             job, result = lazy.workflows.convert.convert, self._result
-            self.job.start(job, result.bundle, name, folder, sample=result.sample)
+            self.job.start(job, result.trained, name, folder, sample=result.sample)
 
     def _saved(self, paths: list[Path]) -> None:
         self.job.show_done(f"Saved {' and '.join(path.name for path in paths)}.", paths[0].parent)

@@ -26,8 +26,8 @@ from tokstudio.hub.errors import SignInNeeded
 from tokstudio.hub.names import Account, Token, name_problem, new_token_url
 from tokstudio.jobs.lazy import lazy
 from tokstudio.jobs.messages import P
+from tokstudio.publish.card import load_snippet
 from tokstudio.publish.push_plan import PushPlan, PushResult
-from tokstudio.publish.snippet import load_snippet
 
 if TYPE_CHECKING:
     from tokstudio.workflows.result import TrainResult

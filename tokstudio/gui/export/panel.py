@@ -18,7 +18,7 @@ from tokstudio.gui.widgets.buttons import Disclosure
 from tokstudio.gui.widgets.options_form import OptionsForm
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.jobs.lazy import lazy
-from tokstudio.recipe import card
+from tokstudio.recipe import recipe
 
 if TYPE_CHECKING:
     from tokstudio.workflows.result import TrainResult
@@ -36,7 +36,7 @@ class ExportPanel(QWidget):
         self.folder = FolderTile(studio)
         self.hub = HubTile(studio)
         self.formats = FormatList(studio)
-        self.facts = OptionsForm(card.Card())
+        self.facts = OptionsForm(recipe.Card())
         self.facts.changed.connect(self._edit_card)
         more = Tile(
             "",
@@ -49,7 +49,7 @@ class ExportPanel(QWidget):
         self._describing.finished.connect(self.formats.show_portability)
         self._preloading = studio.task(Lane.FILES, self)
 
-    def set_result(self, result: TrainResult, facts: card.Card) -> None:
+    def set_result(self, result: TrainResult, facts: recipe.Card) -> None:
         """`facts` take the place of the card in the result's own recipe."""
         is_new = result is not self._result
         if is_new or facts != self.facts.options:
@@ -57,8 +57,8 @@ class ExportPanel(QWidget):
             self.facts.set_options(facts)
             self._hand_out()
         if is_new:
-            self._describing.start(lazy.workflows.convert.portability, result.bundle)
-            self._preloading.start(lazy.workflows.export.preload)
+            self._describing.start(lazy.workflows.convert.portability, result.trained)
+            self._preloading.start(lazy.publish.verify.preload)
 
     def _edit_card(self, name: str, value: object) -> None:
         self._hand_out()

@@ -28,8 +28,8 @@ from tokstudio.gui.widgets.tokenizer.tabs import add_tab
 from tokstudio.gui.widgets.tokens.text_input import FIRST_TEXT, TextInput
 from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.jobs.lazy import lazy
-from tokstudio.workflows.inspect import Side
-from tokstudio.workflows.shelf import CAPACITY
+from tokstudio.workflows.open import CAPACITY
+from tokstudio.workflows.queries.inspect import Side
 
 _MOST_ROWS = 4
 _State = Qt.CheckState
@@ -151,7 +151,7 @@ class SideBySide(QWidget):
         self._ask()
 
     def _ask(self) -> None:
-        job, text = lazy.workflows.inspect.side_by_side, self.input.box.shown_text()
+        job, text = lazy.workflows.queries.inspect.side_by_side, self.input.box.shown_text()
         self.task.in_turn(self._entries, lambda sent: self.task.start(job, sent, text))
 
     def _show(self, sides: list[Side]) -> None:

@@ -25,7 +25,7 @@ from tokstudio.gui.widgets.tokenizer.tabs import TokenizerTabs
 from tokstudio.gui.widgets.tokens.text_input import FIRST_TEXT, TextInput
 from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.jobs.lazy import lazy
-from tokstudio.workflows.inspect import Stages
+from tokstudio.workflows.queries.inspect import Journey
 
 _HINT = "Click a token to see why it is what it is. Select characters to get their token positions."
 _LINES = 4
@@ -60,7 +60,7 @@ class InspectPage(LabPage):
 class TracePanel(EntryPanel):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self._stages: Stages | None = None
+        self._stages: Journey | None = None
         self.input = TextInput("Text", FIRST_TEXT)
         self.error = Banner()
         names = ("Normalized", "Pieces", "Tokens", "With template")
@@ -91,9 +91,11 @@ class TracePanel(EntryPanel):
     def _ask(self) -> None:
         self._stages = None
         if self.entry:
-            self.task.ask(lazy.workflows.inspect.stages, self.entry, self.input.box.shown_text())
+            self.task.ask(
+                lazy.workflows.queries.inspect.journey, self.entry, self.input.box.shown_text()
+            )
 
-    def _show(self, stages: Stages) -> None:
+    def _show(self, stages: Journey) -> None:
         self._stages, spans = stages, stages.preview.spans
         if self.error.text():
             self.error.clear()

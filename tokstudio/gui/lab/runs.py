@@ -25,7 +25,7 @@ from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tokenizer.entries import run_entry
 from tokstudio.jobs.lazy import lazy
 from tokstudio.runs.difference import differences
-from tokstudio.runs.run import DamagedRun, Run
+from tokstudio.runs.format import DamagedRun, Run
 from tokstudio.runs.store import RunStore
 from tokstudio.workflows.result import TrainResult
 
@@ -129,7 +129,7 @@ class RunsPage(LabPage):
         self._hand_over("inspect")
 
     def _reopen(self) -> None:
-        self._loading.start(lazy.workflows.runs.load_run, self._whole()[0].id)
+        self._loading.start(lazy.workflows.queries.runs.load_run, self._whole()[0].id)
 
     def _ask_name(self) -> None:
         run = self._whole()[0]
@@ -165,10 +165,10 @@ class RunsPage(LabPage):
         return True
 
     def _load_to_export(self) -> None:
-        self._exporting.start(lazy.workflows.runs.load_run, self._whole()[0].id)
+        self._exporting.start(lazy.workflows.queries.runs.load_run, self._whole()[0].id)
 
     def _export(self, result: TrainResult) -> None:
-        ExportDialog(self, self.studio, result, result.bundle.name).show_once()
+        ExportDialog(self, self.studio, result, result.trained.name).show_once()
 
 
 def _cells(run: Run | DamagedRun) -> tuple[str, ...]:

@@ -25,9 +25,9 @@ from tokstudio.gui.widgets.tokenizer.entries import TokenizerTask, run_entry
 from tokstudio.gui.widgets.tokens.text_input import FIRST_TEXT, TextInput
 from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.jobs.lazy import lazy
-from tokstudio.runs.run import Run
+from tokstudio.runs.format import Run
+from tokstudio.workflows.open import SavedRun
 from tokstudio.workflows.result import TrainResult
-from tokstudio.workflows.shelf import SavedRun
 
 _ADVICE = (
     "Train a BPE tokenizer at the largest size that you would consider, without superwords or "
@@ -85,7 +85,7 @@ class SizePage(LabPage):
     def _take(self) -> None:
         if self.study.run:
             self.message.clear()
-            job = lazy.workflows.sizing.take_size
+            job = lazy.workflows.queries.sizing.take_size
             self.task.start(job, SavedRun(self.study.run.id), self.study.chosen_size)
 
     def _taken(self, result: TrainResult) -> None:
@@ -171,7 +171,7 @@ class SizeStudy(QWidget):
         self._take_knee()
         self._show_rare(())
         self._ask_preview()
-        self._counting.start(lazy.workflows.sizing.rare_shares, SavedRun(run.id))
+        self._counting.start(lazy.workflows.queries.sizing.rare_shares, SavedRun(run.id))
 
     def _take_knee(self) -> None:
         self.vocab_size.setValue(knee(self._curve))
@@ -197,7 +197,7 @@ class SizeStudy(QWidget):
 
     def _ask_preview(self) -> None:
         if self.run:
-            job, text = lazy.workflows.resize.preview_at, self.input.box.shown_text()
+            job, text = lazy.workflows.queries.runs.preview_at, self.input.box.shown_text()
             task, run, size = self._previewing, SavedRun(self.run.id), self.chosen_size
             task.in_turn([run_entry(self.run)], lambda _: task.start(job, run, size, text))
 

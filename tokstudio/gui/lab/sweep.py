@@ -23,10 +23,11 @@ from tokstudio.gui.widgets.text import Label, literal
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry
 from tokstudio.jobs.lazy import lazy
+from tokstudio.recipe.models import MODELS
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.runs.variants import MODEL_KINDS, SweepOutcome, variants
-from tokstudio.workflows.shelf import SavedRun
+from tokstudio.runs.variants import SweepOutcome, variants
+from tokstudio.workflows.open import SavedRun
 
 _PER_ROW = 4
 _SIZE = re.compile(r"([0-9]{1,3}(?:,[0-9]{3})+|[0-9]{1,9})(k?)", re.IGNORECASE)
@@ -57,7 +58,7 @@ class SweepPage(LabPage):
         self._queued: list[Recipe] = []
         self.sizes = QLineEdit("8k 16k 32k")
         self.presets = _Checks({name: preset.title for name, preset in PRESETS.items()})
-        self.models = _Checks({kind: kind for kind in MODEL_KINDS})
+        self.models = _Checks({kind: kind for kind in MODELS})
         self.held_out = SpinBox()
         self.held_out.setRange(0, 90)
         self.held_out.setSuffix("%")
@@ -126,7 +127,7 @@ class SweepPage(LabPage):
         self.message.clear()
         self._queued = self._recipes
         cache = self.studio.settings.get("cache_counts", True)
-        self.task.start(lazy.workflows.sweep.sweep, self._queued, cache=cache)
+        self.task.start(lazy.workflows.queries.sweep.sweep, self._queued, cache=cache)
 
     def _report(self, outcomes: list[SweepOutcome]) -> None:
         corpus = self._queued[0].corpus

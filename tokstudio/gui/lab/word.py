@@ -9,8 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from tokstudio.analysis.merge_tree import Node
-from tokstudio.analysis.word import CONTEXTS, MAX_WORD_LENGTH, WordReport
+from tokstudio.analysis.word import CONTEXTS, MAX_WORD_LENGTH, Node, WordReport
 from tokstudio.gui.tasks import Jobs
 from tokstudio.gui.theme import mono_font, theme
 from tokstudio.gui.widgets.banner import Banner
@@ -76,7 +75,7 @@ class WordTile(Tile):
         if word != self.word.text():
             self.word.setText(word)
         if self._entry:
-            self.task.ask(lazy.workflows.inspect.word, self._entry, word, token_id)
+            self.task.ask(lazy.workflows.queries.inspect.word, self._entry, word, token_id)
 
     def _show(self, report: WordReport) -> None:
         self.error.clear()

@@ -28,7 +28,7 @@ from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.base import Base
 
 if TYPE_CHECKING:
-    from tokstudio.workflows.base_facts import BaseFacts
+    from tokstudio.workflows.queries.inspect import BaseFacts
 
 _WHEN = {
     "extend": "For a new language or field. Every old id stays, so a trained model still works.",
@@ -116,7 +116,7 @@ class BasePanel(Page):
         if location.strip():
             self.facts.setText("Opening…")
             self.facts.show()
-            self._task.start(lazy.workflows.base_facts.base_facts, location)
+            self._task.start(lazy.workflows.queries.inspect.base_facts, location)
 
     def _show_facts(self, facts: BaseFacts) -> None:
         sizes = counted(facts.size, "token"), f"{len(facts.added):,} special or added"

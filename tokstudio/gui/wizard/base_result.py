@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tokstudio.analysis.record import Comparison, TextComparison
 from tokstudio.gui.lab.screen import Visit
 from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
@@ -12,7 +13,7 @@ from tokstudio.gui.widgets.text import Badge, Label
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.widgets.tokenizer.chooser import OpenButton
 from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, run_entry
-from tokstudio.recipe.base import COMPARISON, ID_MAP, SNIPPET, Comparison, TextComparison
+from tokstudio.tokenizer.filenames import COMPARISON, ID_MAP, SNIPPET
 
 _COLUMNS = {
     "Text": "Training text flatters the new tokenizer; hold some out on the Corpus page.",

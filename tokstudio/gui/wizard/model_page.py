@@ -20,7 +20,6 @@ from tokstudio.recipe.models import MODELS
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.recipe import Recipe
 
-_MODELS = {model.model_fields["type"].default: model for model in MODELS}
 _MAIN_PRESETS = ("bytelevel", "sentencepiece", "bert", "wordlevel")
 _SIZE = "vocab_size"
 # These mean the same in every model that has them. A prefix, say, does not.
@@ -48,7 +47,7 @@ class ModelPage(Page):
         self.origin.addTab("Start from an existing tokenizer")
         self.origin.currentChanged.connect(self._choose_origin)
         self.models = ChoiceTiles(
-            (Alternative(name, name, explanation(model)) for name, model in _MODELS.items()),
+            (Alternative(name, name, explanation(model)) for name, model in MODELS.items()),
             columns=4,
         )
         self.models.chosen.connect(self._choose_model)
@@ -96,7 +95,7 @@ class ModelPage(Page):
             self.studio.update({"base": self._base if existing else None})
 
     def _choose_model(self, name: str) -> None:
-        present, model = self.studio.recipe.model, _MODELS[name]
+        present, model = self.studio.recipe.model, MODELS[name]
         if name != present.type:
             kept = {k: v for k, v in present if k in _CARRIED_OVER and k in model.model_fields}
             self.studio.update({"model": model(**kept)})

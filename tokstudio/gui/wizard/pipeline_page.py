@@ -19,8 +19,8 @@ from tokstudio.gui.wizard.forms import Inheritable
 from tokstudio.gui.wizard.strip import steps_can_run, without_corpus
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.normalizers import NORMALIZERS
+from tokstudio.recipe.options import Step
 from tokstudio.recipe.pre_tokenizers import PRE_TOKENIZERS
-from tokstudio.recipe.steps import Step
 
 
 class StepTile(Tile):

@@ -12,9 +12,10 @@ from tokstudio.gui.studio import Studio
 from tokstudio.gui.theme import mono_font, theme
 from tokstudio.gui.widgets.icons import icon
 from tokstudio.gui.widgets.text import tooltip
+from tokstudio.recipe.assembly.derived import special_tokens
 from tokstudio.recipe.chat.template import assuming
-from tokstudio.recipe.derived import special_tokens
-from tokstudio.recipe.special_tokens import ROLES, Role, SpecialToken, usual_role
+from tokstudio.recipe.special_tokens import SpecialToken, usual_role
+from tokstudio.tokenizer.tokenizer import ROLES, Role
 
 ID, TEXT, FIRST_ROLE = 0, 1, 2
 ROLE_HELP: dict[Role, str] = {

@@ -13,8 +13,8 @@ from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.editors import hints
 from tokstudio.jobs.lazy import lazy
+from tokstudio.recipe.options import Step
 from tokstudio.recipe.problems import Problem
-from tokstudio.recipe.steps import Step
 from tokstudio.recipe.template import Template
 
 if TYPE_CHECKING:

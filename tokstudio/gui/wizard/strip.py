@@ -24,7 +24,7 @@ from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.corpus import Corpus
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.workflows.rehearsal import Rehearsal
+from tokstudio.workflows.queries.rehearsal import Rehearsal
 
 _LINE_LENGTH = 64
 _MOST_TYPED = 400
@@ -104,7 +104,7 @@ class LiveStrip(Page):
         self._shown = shown
         if steps_can_run(self.studio):
             self._rehearse()
-            self._losses.start(lazy.workflows.rehearsal.changed_lines, *shown)
+            self._losses.start(lazy.workflows.queries.rehearsal.changed_lines, *shown)
         else:
             self._rehearsal.drop()
             self._losses.drop()
@@ -143,7 +143,7 @@ class LiveStrip(Page):
     def _rehearse(self) -> None:
         if steps_can_run(self.studio):
             recipe, text = without_corpus(self.studio.recipe), self.text.text()
-            self._rehearsal.start(lazy.workflows.rehearsal.rehearse, recipe, text)
+            self._rehearsal.start(lazy.workflows.queries.rehearsal.rehearse, recipe, text)
 
     def _show_rehearsal(self, rehearsal: Rehearsal) -> None:
         text = self.text.text()

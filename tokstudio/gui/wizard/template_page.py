@@ -20,11 +20,11 @@ from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.gui.wizard.forms import Inheritable, RecipeForm
 from tokstudio.gui.wizard.strip import STAND_INS, example_lines, steps_can_run, without_corpus
 from tokstudio.jobs.lazy import lazy
+from tokstudio.recipe.assembly.assemble import decoder_of
+from tokstudio.recipe.assembly.template import layouts, missing_roles
 from tokstudio.recipe.chat.template import assuming, chat_markers, chat_template
-from tokstudio.recipe.decoder import decoder_spec
-from tokstudio.recipe.layout import layouts, missing_roles
-from tokstudio.recipe.steps import flatten
 from tokstudio.recipe.template import Template
+from tokstudio.tokenizer.backend import flatten
 
 _EXAMPLE_LENGTH = 26
 _WHEN_TO_PICK = {
@@ -72,10 +72,10 @@ class TemplatePage(Page):
             self._show_example(([], []))
             self.decoder.setText("Not known yet")
             return
-        steps = [step["type"] for step in flatten(decoder_spec(recipe))]
+        steps = [step["type"] for step in flatten(decoder_of(recipe))]
         self.decoder.setText(" → ".join(steps) or "Spaces between tokens")
         texts = [*example_lines(self.studio.sample_lines, _EXAMPLE_LENGTH), *STAND_INS][:2]
-        job = lazy.workflows.rehearsal.templated
+        job = lazy.workflows.queries.rehearsal.templated
         self._example.start(job, without_corpus(recipe), *texts)
 
     def _examples(self) -> QFormLayout:
@@ -125,13 +125,13 @@ class ChatPanel(Page):
 
     def refresh(self) -> None:
         recipe, result = self.studio.recipe, self.studio.result
-        trained = result.bundle if result and not self.studio.out_of_date else None
+        trained = result.trained if result and not self.studio.out_of_date else None
         if self._shown == (recipe, trained):
             return
         self._shown = recipe, trained
         self._jinja.setVisible(recipe.template.chat == "custom")
         if chat_template(recipe):
-            self._task.start(lazy.workflows.chat.preview_chat, recipe, trained)
+            self._task.start(lazy.workflows.queries.rehearsal.preview_chat, recipe, trained)
         else:
             self._task.drop()
             self._example.hide()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import accumulate
 
-from tokstudio.analysis.tokens import Spelling
 from tokstudio.analysis.trace import Span
 from tokstudio.display import byte_size, duration
 from tokstudio.engine.messages import Live
@@ -20,6 +19,7 @@ from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.gui.wizard.strip import without_corpus
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.recipe import Recipe
+from tokstudio.tokenizer.spelling import Spelling
 from tokstudio.workflows.result import TrainResult
 
 # Characters of new tokens that fit on one line of the smallest window.
@@ -45,7 +45,7 @@ class TrainFigures(Tile):
         add(self.body, stats, divider(), self._newest, (self.plot, 1))
 
     def begin(self, recipe: Recipe) -> None:
-        self._spelling_task.start(lazy.workflows.rehearsal.spelling, without_corpus(recipe))
+        self._spelling_task.start(lazy.workflows.queries.rehearsal.spelling, without_corpus(recipe))
         self.show_live(Live(0))
 
     def show_live(self, live: Live) -> None:
@@ -63,7 +63,9 @@ class TrainFigures(Tile):
             return
         self._result, record = result, result.record
         self._show(record.vocab_size, record.bytes_per_token, record.curve)
-        self._newest_task.start(lazy.workflows.rehearsal.newest_tokens, result.bundle, _ROOM)
+        self._newest_task.start(
+            lazy.workflows.queries.rehearsal.newest_tokens, result.trained, _ROOM
+        )
         self.text_read.set_value(byte_size(record.corpus.text_bytes))
         self.time.set_value(duration(record.seconds))
         self.ratio.setVisible(record.bytes_per_token > 0)

@@ -23,7 +23,7 @@ from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.problems import RecipeError
 
 if TYPE_CHECKING:
-    from tokstudio.analysis.word_effects import Change, WordEffect
+    from tokstudio.analysis.word_effects import Recut, WordEffect
 
 _COLUMNS = {
     "Word": "Each listed word, and under it the commonest other words that it changes.",
@@ -74,7 +74,7 @@ class WholeWordsPanel(Page):
     def _try(self) -> None:
         self._clear()
         cache = self.studio.settings.get("cache_counts", True)
-        self._task.start(lazy.workflows.word_preview.preview_words, self._tried, cache=cache)
+        self._task.start(lazy.workflows.train.preview_words, self._tried, cache=cache)
 
     def _show_effects(self, found: tuple[list[WordEffect], int]) -> None:
         effects, lines = found
@@ -105,5 +105,5 @@ def _rows(effect: WordEffect) -> Iterator[list[str]]:
         yield [f"   ↳ {example.word}", *_tokens(example), ""]
 
 
-def _tokens(change: Change) -> list[str]:
+def _tokens(change: Recut) -> list[str]:
     return [" | ".join(change.before), " | ".join(change.after)]

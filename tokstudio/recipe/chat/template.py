@@ -12,11 +12,11 @@ from contextvars import ContextVar
 from functools import lru_cache
 from itertools import takewhile
 
+from tokstudio.recipe.assembly.template import TEXTS, layouts
 from tokstudio.recipe.chat.trial import CONVERSATION, Rendered, Trial, run_watched
-from tokstudio.recipe.layout import TEXTS, layouts
 from tokstudio.recipe.problems import Fix, Problem
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.recipe.special_tokens import Role
+from tokstudio.tokenizer.tokenizer import Role
 
 # The mask covers the end marker too, so that a model learns to stop.
 _CHATML = r"""{%- for message in messages %}

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tokstudio.recipe.derived import effective_model, has_byte_fallback
+from tokstudio.recipe.assembly.derived import effective_model, has_byte_fallback
+from tokstudio.recipe.assembly.pipeline import is_byte_level, keeps_spaces, pieces
 from tokstudio.recipe.models import Bpe, Unigram, WordLevel, WordPiece
-from tokstudio.recipe.pipeline import LibraryError, is_byte_level, keeps_spaces, pieces
 from tokstudio.recipe.pre_tokenizers import BertPreTokenizer, ByteLevel, Metaspace
 from tokstudio.recipe.presets import PRESETS
-from tokstudio.recipe.problems import Fix, Problem
+from tokstudio.recipe.problems import Fix, Problem, set_it
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.recipe.rules.fixes import set_it
+from tokstudio.tokenizer.backend import BackendError
 
 _PREFIX = "model.continuing_subword_prefix"
 _SUFFIX = "model.end_of_word_suffix"
@@ -77,7 +77,7 @@ def _marker_advice(recipe: Recipe) -> Iterator[Problem]:
         marker = getattr(model, field.removeprefix("model."), "")
         try:
             found = pieces(marker * 2, recipe.normalizers, recipe.pre_tokenizers)
-        except LibraryError:
+        except BackendError:
             return
         if marker and any(marker in piece for piece in found):
             message = f"Where a text itself holds {marker}, decoding takes that for the marker."

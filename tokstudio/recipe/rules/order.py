@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tokstudio.recipe.assembly.pipeline import pieces
 from tokstudio.recipe.normalizers import BertNormalizer, StripAccents
-from tokstudio.recipe.pipeline import LibraryError, pieces
+from tokstudio.recipe.options import Step
 from tokstudio.recipe.pre_tokenizers import ByteLevel, CharDelimiterSplit, Metaspace, UnicodeScripts
-from tokstudio.recipe.problems import Fix, Problem
+from tokstudio.recipe.problems import Fix, Problem, move, remove, set_it
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.recipe.rules.fixes import move, remove, set_it
 from tokstudio.recipe.rules.steps import each_step
-from tokstudio.recipe.steps import Step
+from tokstudio.tokenizer.backend import BackendError
 
 
 def order_problems(recipe: Recipe) -> Iterator[Problem]:
@@ -78,5 +78,5 @@ def _drops_spaces(step: Step) -> bool:
         return False
     try:
         return " " not in "".join(pieces("a a", (), [step]))
-    except LibraryError:
+    except BackendError:
         return False

@@ -9,13 +9,13 @@ from functools import lru_cache
 
 from tokenizers import Regex, normalizers
 
+from tokstudio.recipe.assembly.pipeline import pieces
 from tokstudio.recipe.normalizers import BertNormalizer, Precompiled, Prepend, Replace, StripAccents
-from tokstudio.recipe.pipeline import LibraryError, library_errors, pieces
+from tokstudio.recipe.options import PatternStep, Step
 from tokstudio.recipe.pre_tokenizers import CharDelimiterSplit, Metaspace, Split, UnicodeScripts
-from tokstudio.recipe.problems import Problem
+from tokstudio.recipe.problems import Problem, remove, set_it
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.recipe.rules.fixes import remove, set_it
-from tokstudio.recipe.steps import PatternStep, Step
+from tokstudio.tokenizer.backend import BackendError, backend_errors
 
 # A pattern that backtracks without end does so on a run of one kind of character.
 _RUNS = "".join(f"{char * 40}\u2603\n" for char in "aA1 .") + string.printable
@@ -75,13 +75,13 @@ def _pattern_problems(recipe: Recipe, field: str, step: PatternStep) -> Iterator
 @lru_cache(maxsize=256)
 def _regex_fault(pattern: str, *, replaces: bool) -> str:
     try:
-        with library_errors():
+        with backend_errors():
             compiled = Regex(pattern)
-    except LibraryError as error:
+    except BackendError as error:
         return f"Not a valid regular expression: {error.cause.removeprefix('Oniguruma error: ')}"
     try:
         pieces(_RUNS, (), [Split(pattern=pattern)])
-    except LibraryError:
+    except BackendError:
         return "This pattern backtracks without end on ordinary text. Avoid repeats inside repeats."
     if replaces and _matches_nothing(compiled):
         return "This pattern can match an empty text, which crashes the library. Try + for *."
@@ -92,9 +92,9 @@ def _matches_nothing(compiled: Regex) -> bool:
     # Replacing with one character can only lengthen a text where a match was empty.
     replace = normalizers.Replace(compiled, "\0")
     try:
-        with library_errors():
+        with backend_errors():
             return any(len(replace.normalize_str(text)) > 1 for text in "aA1 .\n\u2603")
-    except LibraryError:
+    except BackendError:
         return True
 
 
@@ -102,6 +102,6 @@ def _matches_nothing(compiled: Regex) -> bool:
 def _runs(step: Precompiled) -> bool:
     try:
         pieces(_RUNS + "ﬁé漢😀", [step], ())
-    except LibraryError:
+    except BackendError:
         return False
     return True

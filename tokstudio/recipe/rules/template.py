@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import reduce
 
-from tokstudio.recipe.derived import special_tokens
-from tokstudio.recipe.layout import TEXTS, Part, layouts, missing_roles
-from tokstudio.recipe.problems import Fix, Problem
+from tokstudio.recipe.assembly.derived import special_tokens
+from tokstudio.recipe.assembly.template import TEXTS, Part, layouts, missing_roles
+from tokstudio.recipe.problems import Fix, Problem, set_it
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.recipe.rules.fixes import set_it
 from tokstudio.recipe.special_tokens import SpecialToken, with_role
 
 

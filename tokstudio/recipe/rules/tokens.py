@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tokstudio.recipe.assembly import reserved_tokens
-from tokstudio.recipe.byte_alphabet import BYTE_TOKENS, from_byte_chars
-from tokstudio.recipe.derived import effective_model, has_byte_fallback, special_tokens
+from tokstudio.recipe.assembly.assemble import reserved_tokens
+from tokstudio.recipe.assembly.derived import effective_model, has_byte_fallback, special_tokens
+from tokstudio.recipe.assembly.pipeline import is_byte_level, space_marker
 from tokstudio.recipe.models import WordLevel
-from tokstudio.recipe.pipeline import is_byte_level, space_marker
-from tokstudio.recipe.problems import Fix, Problem
+from tokstudio.recipe.problems import Fix, Problem, remove, set_it
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.recipe.rules.fixes import remove, set_it
-from tokstudio.recipe.special_tokens import Role, with_role
+from tokstudio.recipe.special_tokens import with_role
+from tokstudio.tokenizer.spelling import BYTE_TOKENS, from_byte_chars
+from tokstudio.tokenizer.tokenizer import Role
 
 
 def token_problems(recipe: Recipe) -> Iterator[Problem]:

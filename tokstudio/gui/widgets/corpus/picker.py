@@ -87,7 +87,7 @@ class CorpusPicker(QWidget):
         self.survey = None
         self._trouble.clear()
         if self._corpus.sources:
-            job = lazy.workflows.survey.survey
+            job = lazy.workflows.queries.survey.survey
             self._task.start(job, self._corpus, statistics=self._statistics)
         else:
             self._task.drop()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tokstudio.analysis.spreadsheet import csv_text
+from tokstudio.display import csv_text
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.editors import ComboBox
 from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, TokenizerList, result_entry
 from tokstudio.jobs.lazy import lazy
-from tokstudio.recipe.bundle import Bundle
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 
 class OpenButton(Button):
@@ -60,9 +60,9 @@ class OpenButton(Button):
         message = "Only its tokenizer files are fetched, and kept for use offline. No code is run."
         dialogs.ask_line(self, "Open from the Hub", message, name, accept="Open", then=self.open)
 
-    def _add(self, bundle: Bundle) -> None:
+    def _add(self, tokenizer: Tokenizer) -> None:
         self.status.clear()
-        self.opened.emit(self._tokenizers.add(self._location, bundle))
+        self.opened.emit(self._tokenizers.add(self._location, tokenizer))
 
 
 class TokenizerChooser(QWidget):

@@ -23,7 +23,7 @@ from tokstudio.gui.widgets.tokenizer.entries import EntryPanel, TokenizerEntry, 
 from tokstudio.gui.widgets.tokens.text_input import FIRST_TEXT, DecodedView, TextInput, fit_lines
 from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.jobs.lazy import lazy
-from tokstudio.workflows.preview import Decoding, Totals
+from tokstudio.workflows.preview import Decoding, TokenCount
 from tokstudio.workflows.result import TrainResult
 
 _COLUMNS = {
@@ -117,7 +117,7 @@ class EncodePanel(EntryPanel):
     def _ask_totals(self) -> None:
         if self.entry:
             texts = [each.box.text() for each in self._used()]
-            self._totals.ask(lazy.workflows.preview.totals, self.entry, *texts)
+            self._totals.ask(lazy.workflows.preview.token_count, self.entry, *texts)
 
     def _show(self, preview: Preview) -> None:
         self.preview = preview
@@ -143,9 +143,11 @@ class EncodePanel(EntryPanel):
             self._blank_stats("…")
             self._pause.start()
         else:
-            self._show_totals(Totals(len(preview.ids), preview.unknown_count, preview.text_bytes))
+            self._show_totals(
+                TokenCount(len(preview.ids), preview.unknown_count, preview.text_bytes)
+            )
 
-    def _show_totals(self, totals: Totals) -> None:
+    def _show_totals(self, totals: TokenCount) -> None:
         self.stats["Tokens"].set_value(f"{totals.tokens:,}")
         self.stats["Characters"].set_value(
             f"{sum(len(each.box.text()) for each in self._used()):,}"

@@ -15,20 +15,20 @@ from tokstudio.gui.tasks import Jobs, Lane, Task
 from tokstudio.jobs.lazy import lazy
 from tokstudio.jobs.messages import Failed, Finished, Outcome, P
 from tokstudio.progress import Update
-from tokstudio.recipe.bundle import Bundle
 from tokstudio.recipe.corpus import Corpus
-from tokstudio.runs.run import DamagedRun, Run
+from tokstudio.runs.format import DamagedRun, Run
+from tokstudio.tokenizer.tokenizer import Tokenizer
+from tokstudio.workflows.open import Handle, NotHeld, SavedRun
 from tokstudio.workflows.result import TrainResult
-from tokstudio.workflows.shelf import Kept, NotKept, SavedRun
 
-Reference = SavedRun | Kept
+Reference = SavedRun | Handle
 
 
 @dataclass(frozen=True)
 class TokenizerEntry:
     """A tokenizer that the user can look at. Two are equal if they have the same source."""
 
-    source: SavedRun | TrainResult | Bundle
+    source: SavedRun | TrainResult | Tokenizer
     name: str = field(default="", compare=False)
     #: The folder or Hub name that it came from, if any.
     location: str = field(default="", compare=False)
@@ -36,15 +36,15 @@ class TokenizerEntry:
     corpus: Corpus | None = field(default=None, compare=False)
 
     @property
-    def subject(self) -> SavedRun | TrainResult | Bundle | str:
+    def subject(self) -> SavedRun | TrainResult | Tokenizer | str:
         """For jobs that ask what it was trained on, which an exported folder's recipe says."""
         return self.location if self.location and Path(self.location).exists() else self.source
 
-    def reference(self, *, whole: bool) -> SavedRun | Kept:
+    def reference(self, *, whole: bool) -> SavedRun | Handle:
         if isinstance(self.source, SavedRun):
             return self.source
-        bundle = self.source.bundle if isinstance(self.source, TrainResult) else self.source
-        return Kept(hash(bundle), bundle if whole else None)
+        tokenizer = self.source.trained if isinstance(self.source, TrainResult) else self.source
+        return Handle(hash(tokenizer), tokenizer if whole else None)
 
 
 class _Question(NamedTuple):
@@ -84,7 +84,7 @@ class TokenizerTask(Task):
             self._send(whole=False)
 
     def receive(self, message: Update | Outcome) -> None:
-        if isinstance(message, Failed) and isinstance(message.error, NotKept):
+        if isinstance(message, Failed) and isinstance(message.error, NotHeld):
             self._send(whole=True)
         elif isinstance(message, Finished | Failed) and self._sent is not self._newest:
             if self._every_answer:
@@ -147,8 +147,8 @@ class TokenizerList(QObject):
     def entries(self) -> list[TokenizerEntry]:
         return [*self._opened.values(), *map(run_entry, self.whole_runs())]
 
-    def add(self, location: str, bundle: Bundle) -> TokenizerEntry:
-        self._opened[location] = entry = TokenizerEntry(bundle, bundle.name, location)
+    def add(self, location: str, tokenizer: Tokenizer) -> TokenizerEntry:
+        self._opened[location] = entry = TokenizerEntry(tokenizer, tokenizer.name, location)
         self.changed.emit()
         return entry
 

@@ -18,7 +18,7 @@ from tokstudio.gui.widgets.text import Badge, Label, Tone
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry
 from tokstudio.jobs.lazy import lazy
-from tokstudio.workflows.shelf import SavedRun
+from tokstudio.workflows.open import SavedRun
 
 #: Worst first.
 _LOOKS: dict[Status, tuple[str, Tone]] = {
@@ -48,7 +48,7 @@ class HealthPanel(QWidget):
         self.summarized.emit("")
         self.view.show_busy("Checking the tokenizer")
         if isinstance(entry.source, SavedRun):
-            self.task.start(lazy.workflows.runs.check_run, entry.source)
+            self.task.start(lazy.workflows.queries.runs.check_run, entry.source)
         else:
             self.task.start(lazy.workflows.check.check, entry.source)
 

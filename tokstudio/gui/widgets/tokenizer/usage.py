@@ -67,7 +67,7 @@ class UsagePanel(QWidget):
             self._say("This token does not occur in the text.")
             return
         self._say("Looking for lines with this token…")
-        job = lazy.workflows.usage.examples
+        job = lazy.workflows.queries.usage.examples
         self._finding.ask(job, self._entry, self.corpus.corpus, self._part(), token_id)
 
     def _part(self) -> Literal["train", "held_out"]:
@@ -76,7 +76,7 @@ class UsagePanel(QWidget):
     def _count(self) -> None:
         if self._entry:
             self.error.clear()
-            job = lazy.workflows.usage.usage
+            job = lazy.workflows.queries.usage.usage
             self._counting.start(job, self._entry.subject, self.corpus.corpus, self._part())
 
     def _forget(self) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from tokstudio.analysis.vocabulary import Column, Query, Table
+from tokstudio.analysis.vocabulary import Column, Query, VocabularyTable
 from tokstudio.display import counted
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
@@ -49,7 +49,7 @@ class VocabularyPanel(EntryPanel):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.ids: Sequence[int] = ()
-        self._table: Table | None = None
+        self._table: VocabularyTable | None = None
         self.stats = {name: Stat(name) for name in _SIZES}
         self.resize_line = Snippet("A model made before the added tokens needs more rows")
         self.search = QLineEdit(placeholderText="Search")
@@ -122,9 +122,9 @@ class VocabularyPanel(EntryPanel):
         self._show_rows(())
         self.usage.set_entry(entry)
         self.view.show_busy("Loading the vocabulary")
-        self._loading.ask(lazy.workflows.inspect.table, entry)
+        self._loading.ask(lazy.workflows.queries.inspect.table, entry)
 
-    def _show_table(self, table: Table) -> None:
+    def _show_table(self, table: VocabularyTable) -> None:
         self._table, sizes = table, table.sizes
         for stat, size in zip(
             self.stats.values(), (sizes.vocab_size, sizes.length, sizes.embedding_rows), strict=True
@@ -157,7 +157,7 @@ class VocabularyPanel(EntryPanel):
             list(_COLUMNS)[header.sortIndicatorSection()],
             header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
         )
-        job = lazy.workflows.inspect.search
+        job = lazy.workflows.queries.inspect.search
         self._searching.ask(job, self.entry, query, self._frequencies())
 
     def _show_rows(self, ids: Sequence[int]) -> None:
@@ -180,5 +180,5 @@ class VocabularyPanel(EntryPanel):
     def _save(self) -> None:
         path = dialogs.save_file(self, "Save these tokens", "vocabulary.csv", "CSV (*.csv)")
         if path and self.entry:
-            job = lazy.workflows.inspect.save_table
+            job = lazy.workflows.queries.inspect.save_table
             self._saving.ask(job, self.entry, self.ids, self._frequencies(), path)

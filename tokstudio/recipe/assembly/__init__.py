@@ -1,0 +1,1 @@
+"""What follows from a recipe, and its assembly into a tokenizer."""

@@ -1,0 +1,1 @@
+"""A tokenizer.json and its settings, parsed once. All other code asks this package about it."""

@@ -1,0 +1,77 @@
+"""What can be said of an encoding without doing it. None of this loads the engine."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from tokstudio.analysis.finding import Finding
+from tokstudio.dataset.fit import Config, fit, read_config
+from tokstudio.dataset.output import is_npy
+from tokstudio.dataset.plan import Framing, Plan
+from tokstudio.dataset.script import loading, script
+from tokstudio.dataset.settings import DatasetError, EncodeSettings
+from tokstudio.files import StrPath, user_path
+from tokstudio.progress import SILENT, Progress
+from tokstudio.recipe.corpus import Corpus
+from tokstudio.workflows.open import TokenizerSource, may_be_on_hub, open_tokenizer
+from tokstudio.workflows.queries.survey import survey
+
+_NPY_BLOCK = 1024
+
+
+def plan_for(framing: Framing, output: StrPath, options: dict[str, object]) -> Plan:
+    """A flat file is packed without being told, and needs no maximum length."""
+    flat = is_npy(Path(output))
+    settings = EncodeSettings.of({"mode": "pack", **options} if flat else options)
+    if flat and (settings.mode != "pack" or settings.padding != "none"):
+        raise DatasetError(
+            "A .npy file holds packed ids, without rows or padding.",
+            "Write a .parquet file, or pack the documents and do not pad.",
+        )
+    if flat and not (settings.max_length or framing.max_length):
+        settings = settings.replace(max_length=_NPY_BLOCK)
+    return Plan(settings, framing)
+
+
+def framing_of(tokenizer: TokenizerSource) -> Framing:
+    return Framing.of(open_tokenizer(tokenizer))
+
+
+def check_fit(
+    tokenizer: TokenizerSource,
+    model: StrPath,
+    output: StrPath = "",
+    *,
+    progress: Progress = SILENT,
+    **options: object,
+) -> list[Finding]:
+    """Whether `model`, a config.json, its folder or a Hub name, takes what `encode` would write."""
+    plan = plan_for(framing_of(tokenizer), output, options)
+    return fit(plan, model_config(model, progress=progress))
+
+
+def model_config(model: StrPath, *, progress: Progress = SILENT) -> Config:
+    path = user_path(model)
+    if not path.exists() and isinstance(model, str) and may_be_on_hub(model):
+        from tokstudio.hub import download
+
+        progress.report(f"Fetching {model}")
+        path = download.model_config(model, progress)
+    return read_config(path / "config.json" if path.is_dir() else path)
+
+
+def as_code(
+    tokenizer: TokenizerSource,
+    name: str,
+    corpus: Corpus,
+    output: StrPath,
+    *,
+    progress: Progress = SILENT,
+    **options: object,
+) -> str:
+    """The `datasets.map` script that writes the same rows. It loads the tokenizer from `name`."""
+    plan = plan_for(framing_of(tokenizer), output, options)
+    facts = survey(corpus, statistics=False, progress=progress).sources
+    if error := next((each.error for each in facts if each.error), None):
+        raise error
+    return script(plan, name, loading(corpus, plan.settings.pair_field, facts), user_path(output))
