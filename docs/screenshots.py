@@ -10,7 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
-from tests.support.gui import click, control, type_into
+from tests.support.gui import build_page, click, control, type_into
 from tokstudio.gui.app import open_window
 from tokstudio.gui.theme import theme
 
@@ -40,17 +40,17 @@ def shoot(window, name):
 def tutorial(window):
     click(window, "Try a sample")
     shoot(window, "corpus")
-    type_into(control(window.show_step("model"), "Vocabulary size"), "4000")
+    type_into(control(build_page(window, "model"), "Vocabulary size"), "4000")
     shoot(window, "model")
     click(window, "Train now")
     shoot(window, "train")
-    page = window.show_step("preview")
+    page = build_page(window, "preview")
     settle(window)
     box = control(page, "Text")
     box.selectAll()
     box.insertPlainText(TEXT)
     shoot(window, "preview")
-    page = window.show_step("export")
+    page = build_page(window, "export")
     type_into(control(page, "Folder"), "my-tokenizer")
     shoot(window, "export")
 

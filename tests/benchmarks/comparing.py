@@ -92,6 +92,7 @@ def window_rows(folder, corpus):
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
+    from tests.support.gui import show_panel
     from tokstudio.gui.keeping import Settings
     from tokstudio.gui.preload import PLOTTING, preload
     from tokstudio.gui.studio import Studio
@@ -123,7 +124,7 @@ def window_rows(folder, corpus):
         box.paste()
 
     timed(lambda: tabs.set_entry(TokenizerEntry(open_tokenizer(folder))))
-    encode = tabs.show_panel("Encode")
+    encode = show_panel(tabs, "Encode")
     box = encode.inputs[0].box
     rows = {"Keystroke in a sentence (median)": typing(box, " and the heron follows the river")}
     counted = encode.stats["Tokens"].value
@@ -132,7 +133,7 @@ def window_rows(folder, corpus):
     )
     rows["Keystroke in that text (median)"] = typing(box, "heron", lambda: not encode.task.running)
     box.set_text("")
-    rows["Open the vocabulary"] = timed(lambda: tabs.show_panel("Vocabulary"))
+    rows["Open the vocabulary"] = timed(lambda: show_panel(tabs, "Vocabulary"))
     rows["Keystroke in its search (median)"] = typing(tabs.panels["Vocabulary"].search, "nation")
     studio.close()
     return rows

@@ -101,6 +101,7 @@ def cancelled_training(studio):
 def stalls(corpus):
     from PySide6.QtWidgets import QApplication
 
+    from tests.support.gui import build_page
     from tokstudio.gui.app import open_window
     from tokstudio.gui.preload import PLOTTING, preload
     from tokstudio.recipe.recipe import Recipe
@@ -119,8 +120,8 @@ def stalls(corpus):
         ),
         ("Train, with the live plot", studio.train),
         ("Train again", studio.train),
-        ("Open Preview, with its health report", lambda: window.show_step("preview")),
-        ("Open Export", lambda: window.show_step("export")),
+        ("Open Preview, with its health report", lambda: build_page(window, "preview")),
+        ("Open Export", lambda: build_page(window, "export")),
         ("Train and cancel", lambda: cancelled_training(studio)),
     ]
     rows = [[name, *longest_stall(window, *steps)] for name, *steps in phases]

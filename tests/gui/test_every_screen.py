@@ -13,11 +13,11 @@ from PySide6.QtWidgets import (
     QTabWidget,
 )
 
-from tests.support.gui import click, settle
+from tests.support.gui import build_page, click, settle
 from tests.support.recipes import recipe_on
 from tokstudio.gui.tab_order import tab_stops
-from tokstudio.gui.widgets.sidebar import Sidebar
 from tokstudio.gui.window import WORKSPACES
+from tokstudio.gui.workspace import Sidebar
 
 AWKWARD = "<b>x</b>&<s>"
 
@@ -92,7 +92,7 @@ def walk(window, qtbot):
 
 def test_the_walk_finds_a_control_without_a_name_and_a_label_that_takes_html(walk, window):
     for widget in (QLineEdit(), QCheckBox("Named by its text"), QLabel(AWKWARD)):
-        window.show_step("corpus").body.addWidget(widget)
+        build_page(window, "corpus").body.addWidget(widget)
     walk.look("corpus")
     found = [fault for _, fault in walk.faults]
     assert found == ["a QLineEdit has no name", f"{AWKWARD} may be taken for HTML"]
@@ -111,9 +111,9 @@ def test_full_screens(walk, window, studio, english):
     studio.train()
     walk.everywhere()
     lab = window.show_workspace("lab")
-    lab.show_screen("runs")
+    lab.show_page("runs")
     walk.dialog("Export…")
-    lab.show_screen("compare")
+    lab.show_page("compare")
     walk.dialog("Choose text…")
     click(window, "Measure")
     walk.look("figures")

@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from transformers import AutoTokenizer
 
-from tests.support.gui import control, settle, shown_text
+from tests.support.gui import build_page, control, settle, shown_text
 from tests.support.specimens import specimen
 
 MOST_TABS = 16
@@ -60,7 +60,7 @@ def test_a_tokenizer_is_trained_tried_saved_and_uploaded(
     keys.press("Ctrl+R")
     keys.press("Alt+8")
     keys.fill("Text", "Guten Tag")
-    previewed = window.show_step("preview").tabs.panels["Encode"].preview.ids
+    previewed = build_page(window, "preview").tabs.panels["Encode"].preview.ids
     keys.press("Alt+9")
     keys.fill("Folder", str(tmp_path / "out"))
     keys.press("Return")
@@ -84,3 +84,28 @@ def test_tokens_show_the_focus_and_follow_the_arrow_keys(keys, window):
     assert table.selected_rows() == [0]
     keys.press("Right")
     assert table.selected_rows() == [1]
+
+
+def test_the_keys_for_steps_stay_in_the_lab(keys, window):
+    keys.press("Ctrl+2")
+    lab = window.show_workspace("lab")
+    for press, page in [("Alt+3", "compare"), ("Ctrl+PgDown", "size"), ("Alt+8", "size")]:
+        keys.press(press)
+        assert lab.page(page).isVisible()
+    shown = [action.text() for action in window.menus.steps if action.isVisible()]
+    assert shown == ["Runs", "Inspect", "Compare", "Choose a size", "Sweep"]
+    keys.press("Ctrl+1")
+    assert window.build.key == "corpus"
+    keys.press("Alt+8")
+    assert window.build.page("preview").isVisible()
+
+
+def test_the_keys_for_steps_pass_the_datasets_inputs_only_once_they_are_chosen(keys, window):
+    dataset = window.show_workspace("dataset")
+    for press in ("Ctrl+PgDown", "Alt+3", "Ctrl+PgUp"):
+        keys.press(press)
+        assert dataset.page("inputs").isVisible()
+    window.studio.set_result(specimen())
+    for press, page in [("Ctrl+PgDown", "length"), ("Alt+4", "fit"), ("Ctrl+PgUp", "rows")]:
+        keys.press(press)
+        assert dataset.page(page).isVisible()

@@ -76,10 +76,10 @@ def test_no_screen_loads_the_engine_into_the_windows_process():
         PROGRAM.format("""
 def when_open(window):
     from tokstudio.gui.window import WORKSPACES
-    from tokstudio.gui.wizard.steps import STEPS
+    from tokstudio.gui.wizard.steps import PLACES
     print(*sorted({"numpy", "pyqtgraph"} & set(sys.modules)), end="")
-    for step in STEPS:
-        window.show_step(step.key)
+    for step in PLACES:
+        window.build.show_page(step.key)
     for key in WORKSPACES:
         window.show_workspace(key)
     heavy = {"numba", "pyarrow", "transformers", "huggingface_hub"}

@@ -6,7 +6,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tests.support.gui import click, control, settle, type_into
+from tests.support.gui import build_page, click, control, settle, type_into
 from tests.support.recipes import recipe_on
 from tokstudio.engine.count import store
 from tokstudio.files import app_folder
@@ -34,19 +34,15 @@ def reopen(studio, show):
 
 
 def test_the_rail_jumps_anywhere_and_builds_only_the_pages_visited(window, qtbot):
-    wizard = window.build.wizard
+    wizard = window.build
     click(window.build.rail, "Train")
     click(wizard, "Back")
-    assert wizard.frame.step.key == "template"
-    assert [key for key, frame in wizard.frames.items() if frame.page] == [
-        "corpus",
-        "template",
-        "train",
-    ]
+    assert wizard.key == "template"
+    assert sorted(wizard.sheets) == ["corpus", "template", "train"]
     assert [key for key, step in window.build.rail.buttons.items() if step.isChecked()] == [
         "template"
     ]
-    qtbot.waitUntil(lambda: wizard.frame.height() > wizard.height() - 70)
+    qtbot.waitUntil(lambda: wizard.sheets["template"].height() > wizard.height() - 70)
     QTest.keyClick(wizard, Qt.Key.Key_Escape)
     assert wizard.isVisible()
 
@@ -78,7 +74,7 @@ def test_a_bad_recipe_file_changes_nothing(window, studio, answer, tmp_path):
 
 
 def test_typing_a_value_is_undone_and_redone_at_once(window, studio):
-    field = control(window.show_step("pre_tokenizer"), "Pattern")
+    field = control(build_page(window, "pre_tokenizer"), "Pattern")
     type_into(field, "[a-z]+")
     choose(window, "Undo")
     assert studio.recipe == Recipe.from_preset()
@@ -150,7 +146,7 @@ def test_a_bug_on_any_thread_shows_one_dialog_with_details_to_copy(window, qtbot
 
 
 def test_tab_follows_the_layout_even_for_controls_that_came_late(window, qtbot):
-    page = window.show_step("pre_tokenizer")
+    page = build_page(window, "pre_tokenizer")
     click(page, "Add a step")
     click(page, "Digits")
     with qtbot.waitActive(window):

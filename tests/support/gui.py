@@ -38,3 +38,20 @@ def type_into(widget, text):
 def shown_text(root):
     """What all the visible labels say."""
     return "\n".join(label.text() for label in root.findChildren(QLabel) if label.isVisible())
+
+
+def row_text(table, row):
+    """What a table shows in one row."""
+    model = table.model()
+    return [model.index(row, column).data() for column in range(model.columnCount())]
+
+
+def show_panel(tabs, title):
+    """Turn to one of a tokenizer's tabs, and return what is on it."""
+    tabs.setCurrentIndex([tabs.tabText(index) for index in range(tabs.count())].index(title))
+    return tabs.panels[title]
+
+
+def build_page(window, key):
+    """Go to a page of the wizard, and return it."""
+    return window.show_workspace("build").show_page(key)

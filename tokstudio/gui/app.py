@@ -92,10 +92,10 @@ def _start_background_work(window: MainWindow) -> None:
 
 
 def _load_pages(window: MainWindow) -> None:
-    from tokstudio.gui.wizard.steps import STEPS
+    from tokstudio.gui.wizard.steps import PLACES
 
     when_loaded("tokstudio.recipe.rules", window, window.build.start_checking)
-    pages = [step.page for step in STEPS] + [page for _, page in WORKSPACES.values()]
+    pages = [place.make for place in PLACES] + [page for _, page in WORKSPACES.values()]
     modules = ["tokstudio.recipe.rules", *map(module_of, pages)]
     for module in modules:
         preload(module)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
 from tokstudio import __version__
 from tokstudio.display import byte_size
@@ -23,16 +24,16 @@ from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.dialogs import Dialog
 from tokstudio.gui.widgets.snippet import Snippet
 from tokstudio.gui.widgets.text import literal
-from tokstudio.gui.wizard.steps import STEPS
+from tokstudio.gui.workspace import Workspace
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.recipe import Recipe
 
 if TYPE_CHECKING:
     from tokstudio.engine.count.store import CacheUsage
-    from tokstudio.gui.window import MainWindow
 
 _FILTER = "Recipes (*.toml)"
 _MOST_RECENT = 8
+_MOST_STEPS = 9
 Key = QKeySequence.StandardKey
 
 
@@ -87,7 +88,7 @@ class RecipeFiles(QObject):
         if self._studio.recipe not in (recipe, self._saved, Recipe.from_preset()):
             news += " Edit ▸ Undo brings back your earlier settings."
         self._studio.set_recipe(recipe)
-        self._studio.step_requested.emit("corpus")
+        self._studio.go("build", "corpus")
         self._settle(path, news)
 
     def _write(self, path: Path) -> None:
@@ -113,24 +114,33 @@ class RecipeFiles(QObject):
 
 
 class Menus(QObject):
-    def __init__(self, window: MainWindow) -> None:
-        super().__init__(window)
-        self._window = window
-        self._studio = studio = window.studio
+    """`workspaces` gives each one's title by its key."""
+
+    def __init__(self, bar: QMenuBar, studio: Studio, workspaces: Mapping[str, str]) -> None:
+        super().__init__(bar)
+        self._window = bar.window()
+        self._studio = studio
+        self._files = RecipeFiles(studio, self._window)
         #: Every action, by its label.
         self.actions: dict[str, QAction] = {}
         self._clearing = studio.task(Lane.FILES, self)
         self._clearing.finished.connect(self._cleared)
         self._clearing.failed.connect(lambda error: studio.noticed.emit(str(error), "danger"))
-        bar = window.menu_bar
         self._file_menu(bar.addMenu("&File"))
         self._edit_menu(bar.addMenu("&Edit"))
-        self._view_menu(bar.addMenu("&View"))
+        self._view_menu(bar.addMenu("&View"), workspaces)
         self._tokenizer_menu(bar.addMenu("&Tokenizer"))
         self._help_menu(bar.addMenu("&Help"))
         studio.changed.connect(self._enable)
         studio.training.running_changed.connect(self._enable)
         self._enable()
+
+    def follow(self, workspace: Workspace) -> None:
+        """Have the items for steps name and lead to this workspace's pages."""
+        self._workspace = workspace
+        for action, place in zip_longest(self.steps, workspace.sidebar.places.values()):
+            action.setText(place.title if place else "")
+            action.setVisible(place is not None)
 
     def _add(
         self, menu: QMenu, label: str, run: Callable[[], object], shortcut: str | Key = ""
@@ -141,7 +151,7 @@ class Menus(QObject):
         return action
 
     def _file_menu(self, menu: QMenu) -> None:
-        files = self._window.files
+        files = self._files
         self._add(menu, "&New recipe", files.new, Key.New)
         self._add(menu, "&Open recipe…", files.choose_and_open, Key.Open)
         self.recent = menu.addMenu("Open &recent")
@@ -156,10 +166,9 @@ class Menus(QObject):
         self._add(menu, "&Undo", self._studio.undo, Key.Undo)
         self._add(menu, "&Redo", self._studio.redo, "Ctrl+Shift+Z")
 
-    def _view_menu(self, menu: QMenu) -> None:
-        for number, (key, tab) in enumerate(self._window.tabs.items(), 1):
-            show = partial(self._window.show_workspace, key)
-            self._add(menu, f"&{tab.accessibleName()} workspace", show, f"Ctrl+{number}")
+    def _view_menu(self, menu: QMenu, workspaces: Mapping[str, str]) -> None:
+        for number, (key, title) in enumerate(workspaces.items(), 1):
+            self._add(menu, f"&{title} workspace", partial(self._studio.go, key), f"Ctrl+{number}")
         menu.addSeparator()
         group = QActionGroup(self)
         labels = ("&System theme", "L&ight theme", "Dar&k theme")
@@ -174,10 +183,9 @@ class Menus(QObject):
         self._add(menu, "&Train now", studio.train, "Ctrl+R")
         self._add(menu, "&Cancel training", studio.training.cancel, "Ctrl+.")
         menu.addSeparator()
-        self._add(menu, "&Next step", partial(self._move, 1), "Ctrl+PgDown")
-        self._add(menu, "&Previous step", partial(self._move, -1), "Ctrl+PgUp")
-        for number, step in enumerate(STEPS, 1):
-            self._add(menu, step.title, partial(self._window.show_step, step.key), f"Alt+{number}")
+        self._add(menu, "&Next step", lambda: self._workspace.turn(1), "Ctrl+PgDown")
+        self._add(menu, "&Previous step", lambda: self._workspace.turn(-1), "Ctrl+PgUp")
+        self.steps = [self._add_step(menu, index) for index in range(_MOST_STEPS)]
         menu.addSeparator()
         clear = lazy.engine.count.store.clear
         self._add(menu, "C&lear the count cache", lambda: self._clearing.start(clear))
@@ -193,7 +201,7 @@ class Menus(QObject):
         self.actions["Cancel training"].setEnabled(studio.training.running)
 
     def _list_recent(self) -> None:
-        files = self._window.files
+        files = self._files
         self.recent.clear()
         for name in files.recent:
             self.recent.addAction(literal(name), partial(files.open, Path(name)))
@@ -201,10 +209,11 @@ class Menus(QObject):
         label = "Clear this list" if files.recent else "No recent recipes"
         self.recent.addAction(label, files.forget_recent).setEnabled(bool(files.recent))
 
-    def _move(self, by: int) -> None:
-        index = self._window.build.wizard.currentId() + by
-        if 0 <= index < len(STEPS):
-            self._window.show_step(STEPS[index].key)
+    def _add_step(self, menu: QMenu, index: int) -> QAction:
+        number = index + 1
+        return self._add(
+            menu, f"Step {number}", lambda: self._workspace.turn_to(index), f"Alt+{number}"
+        )
 
     def _set_theme(self, choice: ThemeChoice) -> None:
         self._studio.settings.set("theme", choice)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -18,6 +18,7 @@ from tokstudio.recipe.problems import Fix, Problem, RecipeError
 from tokstudio.recipe.recipe import Recipe
 
 if TYPE_CHECKING:
+    from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry
     from tokstudio.workflows.result import TrainResult
 
 SAMPLE_LINES = 200
@@ -35,9 +36,8 @@ class Studio(QObject):
     changed = Signal()
     #: Follows `changed`, once pages have made the places that problems are shown in.
     problems_changed = Signal()
-    #: Emit these to move about: a step's key; a workspace's key and what to hand to `receive`.
-    step_requested = Signal(str)
-    workspace_requested = Signal(str, object)
+    #: Carries the arguments of `go`.
+    moved = Signal(str, str, object)
     #: Emit a text and a tone for a message across the top of the window.
     noticed = Signal(str, str)
 
@@ -68,6 +68,10 @@ class Studio(QObject):
         self._future: list[Recipe] = []
         self._last_edit: tuple[object, float] = (None, 0.0)
         self._try_chat()
+
+    def go(self, workspace: str, page: str = "", entries: Sequence[TokenizerEntry] = ()) -> None:
+        """Show a workspace, or one of its pages and these tokenizers on it."""
+        self.moved.emit(workspace, page, entries)
 
     def task(self, lane: Lane, parent: QObject) -> Task:
         return Task(self.jobs, lane, parent)
@@ -135,7 +139,7 @@ class Studio(QObject):
 
     def train(self) -> None:
         """Go to the Train page, and train unless it has a reason to show why not."""
-        self.step_requested.emit("train")
+        self.go("build", "train")
         if not self.training.running and not any(problem.blocks for problem in self.problems):
             self._submitted = self.recipe
             cluster = self.settings.get("cluster", "").strip() or None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
@@ -22,12 +22,13 @@ from tokstudio.jobs.lazy import lazy
 if TYPE_CHECKING:
     import tokstudio.gui.dataset.workspace
     import tokstudio.gui.lab.workspace  # noqa: F401
-    from tokstudio.gui.page import Page
     from tokstudio.gui.studio import Studio
+    from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry
     from tokstudio.gui.wizard.workspace import BuildWorkspace
+    from tokstudio.gui.workspace import Workspace
 
 #: Each workspace's title, and its class, which is imported on the first visit.
-WORKSPACES: dict[str, tuple[str, Callable[[Studio], Page]]] = {
+WORKSPACES: dict[str, tuple[str, Callable[[Studio], Workspace]]] = {
     "build": ("Build", lazy.gui.wizard.workspace.BuildWorkspace),
     "lab": ("Lab", lazy.gui.lab.workspace.LabWorkspace),
     "dataset": ("Dataset", lazy.gui.dataset.workspace.DatasetWorkspace),
@@ -47,7 +48,7 @@ class MainWindow(QMainWindow):
         self.menu_bar = QMenuBar()
         self.tabs = {key: self._tab(key) for key in WORKSPACES}
         self._settings = settings
-        self._workspaces: dict[str, Page] = {}
+        self._workspaces: dict[str, Workspace] = {}
         self._stack = QStackedWidget()
         self._content = self._lay_out()
         self.setCentralWidget(self._content)
@@ -57,16 +58,14 @@ class MainWindow(QMainWindow):
 
     def attach(self, studio: Studio) -> None:
         from tokstudio.gui.faults import FaultReporter
-        from tokstudio.gui.menus import Menus, RecipeFiles
+        from tokstudio.gui.menus import Menus
 
         self.studio = studio
         self.faults = FaultReporter(self)
-        self.files = RecipeFiles(studio, self)
-        self.menus = Menus(self)
+        titles = {key: title for key, (title, _) in WORKSPACES.items()}
+        self.menus = Menus(self.menu_bar, studio, titles)
         self.build = cast("BuildWorkspace", self.show_workspace("build"))
-        self.build.wizard.frame.setFocus()
-        studio.step_requested.connect(self.show_step)
-        studio.workspace_requested.connect(self.show_workspace)
+        studio.moved.connect(self._go)
         studio.noticed.connect(self.notice.notify)
         studio.jobs.faulted.connect(self.faults.report)
         self.closed.connect(studio.close)
@@ -76,7 +75,7 @@ class MainWindow(QMainWindow):
         if damage := "\n".join(file.damage for file in kept if file.damage):
             self.notice.notify(damage)
 
-    def show_workspace(self, key: str, subject: object = None) -> Page:
+    def show_workspace(self, key: str) -> Workspace:
         for its_key, tab in self.tabs.items():
             tab.setChecked(its_key == key)
         if key not in self._workspaces:
@@ -85,15 +84,16 @@ class MainWindow(QMainWindow):
         workspace = self._workspaces[key]
         if workspace is not self._stack.currentWidget():
             self._stack.setCurrentWidget(workspace)
-            workspace.setFocus()
-        if subject is not None:
-            workspace.receive(subject)
+            workspace.sheets[workspace.key].setFocus()
+            self.menus.follow(workspace)
         return workspace
 
-    def show_step(self, key: str) -> Page:
-        self.build.wizard.go_to(key)
-        self.show_workspace("build")
-        return self.build.wizard.frame.build()
+    def _go(self, key: str, page: str, entries: Sequence[TokenizerEntry]) -> None:
+        workspace = self.show_workspace(key)
+        if page:
+            workspace.show_page(page)
+        if entries:
+            workspace.page(page).take(entries)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.notice.place()

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from tests.support.gui import click, control, settle, shown_text, type_into
+from tests.support.gui import click, control, row_text, settle, show_panel, shown_text, type_into
 from tests.support.recipes import recipe_on
 from tests.support.specimens import TEXT, saved, specimen
 from tokstudio import Corpus
@@ -20,7 +20,7 @@ def done(qtbot, studio):
 @pytest.fixture
 def lab(window, done):
     def screen(key):
-        shown = window.show_workspace("lab").show_screen(key)
+        shown = window.show_workspace("lab").show_page(key)
         done()
         return shown
 
@@ -28,7 +28,7 @@ def lab(window, done):
 
 
 def names(screen):
-    return [screen.table.row_text(row)[0] for row in range(screen.table.row_count)]
+    return [row_text(screen.table, row)[0] for row in range(screen.table.row_count)]
 
 
 @pytest.mark.parametrize("key", ["runs", "inspect", "compare", "size", "sweep"])
@@ -44,7 +44,7 @@ def test_runs_are_renamed_deleted_restored_and_compared_by_recipe(lab, done):
     screen.select(["broken"])
     assert "cannot read run.json" in shown_text(screen)
     screen.select([small.id, large.id])
-    assert screen.details.differences.row_text(0) == ["model.vocab_size", "900", "613"]
+    assert row_text(screen.details.differences, 0) == ["model.vocab_size", "900", "613"]
 
     screen.select([small.id])
     click(screen, "Rename")
@@ -81,7 +81,7 @@ def test_a_run_is_exported_and_reopened(window, lab, done, tmp_path):
 
 def test_inspect_shows_stages_explains_a_token_and_maps_a_selection(lab, done):
     saved(specimen("sentencepiece"))
-    panel = lab("inspect").tabs.show_panel("Stages")
+    panel = show_panel(lab("inspect").tabs, "Stages")
     panel.input.box.set_text("🦙 Reply: x")
     done()
     labels = {name: [span.label for span in view.spans] for name, view in panel.rows.items()}
@@ -93,7 +93,7 @@ def test_inspect_shows_stages_explains_a_token_and_maps_a_selection(lab, done):
     done()
     assert panel.word.word.text() == " Reply:"
     assert [tree.label for tree in panel.word.tree.trees] == ["▁Reply:"]
-    assert panel.word.look_alikes.row_text(0)[0] == "▁Reply:"
+    assert row_text(panel.word.look_alikes, 0)[0] == "▁Reply:"
     panel.input.box.select(2, 8)
     assert "token positions 5:6" in panel.positions.text()
     assert "start, end = 2, 8" in panel.snippet.text()
@@ -153,8 +153,8 @@ def test_held_out_files_are_chosen_and_a_lossy_tokenizer_gets_no_bar(lab, done, 
     done()
     figures = screen.corpus.figures
     assert [series.kind for series in figures.compression.figure.series] == ["bars", "points"]
-    assert figures.table.row_text(0)[1] == "held-out"
-    assert "(lossy)" in figures.table.row_text(0)[3]
+    assert row_text(figures.table, 0)[1] == "held-out"
+    assert "(lossy)" in row_text(figures.table, 0)[3]
     assert figures.table.columnWidth(0) > 150 and not figures.table.horizontalScrollBar().maximum()
 
 

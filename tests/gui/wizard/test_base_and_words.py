@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from tests.support.adapting import ENGLISH, ids_of, russian
-from tests.support.gui import click, control, settle, shown_text, type_into
+from tests.support.gui import click, control, row_text, settle, shown_text, type_into
 from tests.support.recipes import recipe_on, trained_on
 from tokstudio.gui.wizard.base_panel import BasePanel
 from tokstudio.gui.wizard.whole_words import WholeWordsPanel
@@ -45,7 +45,7 @@ def test_choosing_renaming_and_training_shows_before_and_after(qtbot, studio, pa
     tokenizer = studio.result.tokenizer
     assert tokenizer.token_to_id("<b>") == 1
     assert "From 600 to 700 tokens" in shown_text(panel)
-    assert panel.result.table.row_text(0)[2] == f"{len(ids_of(tokenizer, russian(1))):,}"
+    assert row_text(panel.result.table, 0)[2] == f"{len(ids_of(tokenizer, russian(1))):,}"
     assert panel.result.snippet.text() == studio.result.attachments[SNIPPET]
 
     click(panel, "Keep <|pad|>")
@@ -78,7 +78,7 @@ def test_whole_words_show_the_other_words_that_they_change(qtbot, studio, show):
     control(words, "Whole words").setPlainText("arb\nzyx")
     click(words.button)
     settle(qtbot, studio.jobs)
-    rows = [words.table.row_text(row) for row in range(words.table.row_count)]
+    rows = [row_text(words.table, row) for row in range(words.table.row_count)]
     assert (rows[0][0], rows[0][2], rows[-1][0], rows[-1][3]) == ("arb", "arb", "zyx", "0")
     assert any("arbiter" in row[0] and row[2].startswith("arb | ") for row in rows)
 

@@ -21,12 +21,12 @@ class User:
 
     def __init__(self, window, qtbot, answer):
         self.window, self.qtbot, self.answer = window, qtbot, answer
-        self.studio, self.wizard = window.studio, window.build.wizard
+        self.studio, self.wizard = window.studio, window.build
         self.clicks = 0
 
     @property
     def page(self):
-        return self.wizard.frame.page
+        return self.wizard.page(self.wizard.key)
 
     def click(self, name, inside=None):
         self.clicks += 1
@@ -208,7 +208,7 @@ def test_a_bad_corpus_is_explained_and_the_settings_stay(user, tmp_path, fault, 
     assert user.window.build.rail.marks["corpus"].status == "problem"
     assert user.studio.recipe == recipe and recipe.model.vocab_size == 777
     user.click("Go to Corpus")
-    assert user.wizard.frame.step.key == "corpus"
+    assert user.wizard.key == "corpus"
 
 
 def test_a_bad_regex_is_explained_as_it_is_typed_and_blocks_training(user, english_file):

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
-from tests.support.gui import PATIENCE, click, settle, shown_text, type_into
+from tests.support.gui import PATIENCE, click, row_text, settle, show_panel, shown_text, type_into
 from tests.support.specimens import TEXT, specimen
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.wizard.result_pages import PreviewPage
@@ -44,20 +44,20 @@ def test_before_training_and_after_a_change_of_settings(studio, show, done):
     studio.set_result(specimen())
     done()
     assert (page.view.state, page.stale.isVisible()) == ("content", False)
-    assert page.tabs.show_panel("Encode").inputs[0].box.text() in TEXT
+    assert page.show_panel(tabs, "Encode").inputs[0].box.text() in TEXT
     studio.update({"model.vocab_size": 300})
     assert page.stale.isVisible()
 
 
 def test_a_pair_with_its_ids_types_unknowns_and_losses(page_for, done):
-    panel = page_for(specimen("bert")).tabs.show_panel("Encode")
+    panel = show_panel(page_for(specimen("bert")).tabs, "Encode")
     panel.inputs[0].box.set_text("The 🦙")
     panel.pair.setChecked(True)
     type_into(panel.inputs[1].box, "token")
     done()
     expected = specimen("bert").tokenizer.encode("The 🦙", "token")
     assert [span.label for span in panel.tokens.spans] == expected.tokens
-    assert panel.table.row_text(4) == ["4", "token", str(expected.ids[4]), "1", "1", "0–5"]
+    assert row_text(panel.table, 4) == ["4", "token", str(expected.ids[4]), "1", "1", "0–5"]
     assert (stat(panel, "Tokens"), stat(panel, "Unknown")) == ("6", "1")
     assert [text for kind, text in panel.decoded.changes if kind == "lost"] == ["The", "🦙"]
     click(panel, "Copy ids")
@@ -65,7 +65,7 @@ def test_a_pair_with_its_ids_types_unknowns_and_losses(page_for, done):
 
 
 def test_hovering_links_text_token_and_id_after_emoji_and_hebrew(page_for, done):
-    panel = page_for(specimen()).tabs.show_panel("Encode")
+    panel = show_panel(page_for(specimen()).tabs, "Encode")
     box, text = panel.inputs[0].box, "🦙🦙 שלום\xa0x token"
     box.set_text(text)
     done()
@@ -81,7 +81,7 @@ def test_hovering_links_text_token_and_id_after_emoji_and_hebrew(page_for, done)
 
 
 def test_a_long_text_is_counted_whole(qtbot, page_for):
-    panel = page_for(specimen()).tabs.show_panel("Encode")
+    panel = show_panel(page_for(specimen()).tabs, "Encode")
     panel.inputs[0].box.set_text(TEXT)
     expected = f"{len(specimen().tokenizer.encode(TEXT).ids):,}"
     qtbot.waitUntil(lambda: stat(panel, "Tokens") == expected, timeout=PATIENCE)
@@ -90,7 +90,7 @@ def test_a_long_text_is_counted_whole(qtbot, page_for):
 
 
 def test_typing_goes_on_after_the_worker_is_killed(studio, page_for, done):
-    panel = page_for(specimen()).tabs.show_panel("Encode")
+    panel = show_panel(page_for(specimen()).tabs, "Encode")
     psutil.Process(studio.jobs.pid(Lane.PREVIEW)).kill()
     for text in ("a", "the token"):
         type_into(panel.inputs[0].box, text)
@@ -100,7 +100,7 @@ def test_typing_goes_on_after_the_worker_is_killed(studio, page_for, done):
 
 def test_pasted_ids_are_decoded(page_for, done):
     tabs = page_for(specimen()).tabs
-    panel = tabs.show_panel("Decode")
+    panel = show_panel(tabs, "Decode")
     type_into(panel.ids.box, str(specimen().tokenizer.encode("<b>café").ids))
     done()
     assert panel.decoded.toPlainText() == "<b>café"
@@ -112,7 +112,7 @@ def test_pasted_ids_are_decoded(page_for, done):
 
 def test_the_vocabulary_is_searched_counted_sorted_and_saved(page_for, done, answer, tmp_path):
     tabs = page_for(specimen()).tabs
-    panel = tabs.show_panel("Vocabulary")
+    panel = show_panel(tabs, "Vocabulary")
     done()
     assert (panel.rows.row_count, stat(panel, "Embedding rows")) == (900, "900")
     assert sum(panel.lengths.figure.series[0].y) == 898
@@ -120,7 +120,7 @@ def test_the_vocabulary_is_searched_counted_sorted_and_saved(page_for, done, ans
     type_into(panel.search, "reply")
     panel.rows.horizontalHeader().setSortIndicator(3, Qt.SortOrder.DescendingOrder)
     done()
-    assert panel.rows.row_text(0)[1:] == ["·Reply", "ĠReply", "6", "Latin", "40"]
+    assert row_text(panel.rows, 0)[1:] == ["·Reply", "ĠReply", "6", "Latin", "40"]
     assert panel.usage.text.text() == "Training text"
     panel.rows.selectRow(0)
     done()

@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
-from tests.support.gui import click, control, settle, shown_text, type_into
+from tests.support.gui import build_page, click, control, settle, shown_text, type_into
 from tests.support.recipes import recipe_on
 from tokstudio.gui.widgets.editors import hints
 from tokstudio.gui.wizard.model_page import Presets
@@ -28,7 +28,7 @@ def labels(view):
 def test_every_preset_fills_the_wizard_and_keeps_the_users_text(window, studio):
     studio.set_recipe(recipe_on("some text"))
     sources = studio.recipe.corpus.sources
-    page = window.show_step("model")
+    page = build_page(window, "model")
     click(page, "8 more presets")
     for name, preset in PRESETS.items():
         click(page.findChild(Presets), preset.title)
@@ -37,7 +37,7 @@ def test_every_preset_fills_the_wizard_and_keeps_the_users_text(window, studio):
 
 
 def test_an_edited_preset_says_so_and_can_be_reset(window, studio):
-    page = window.show_step("model")
+    page = build_page(window, "model")
     type_into(control(page, "Vocabulary size"), "5000")
     assert window.build.rail.captions["model"].text() == "BPE, 5,000"
     assert "with your changes" in shown_text(page)
@@ -47,7 +47,7 @@ def test_an_edited_preset_says_so_and_can_be_reset(window, studio):
 
 
 def test_each_model_shows_its_own_options_and_keeps_the_size(window, studio):
-    page = window.show_step("model")
+    page = build_page(window, "model")
     type_into(control(page, "Vocabulary size"), "5000")
     for model in reversed(MODELS.values()):
         click(page.models, model().type)
@@ -57,7 +57,7 @@ def test_each_model_shows_its_own_options_and_keeps_the_size(window, studio):
 
 
 def test_a_problem_opens_the_section_that_hides_its_field_and_offers_a_fix(window, studio):
-    page = window.show_step("model")
+    page = build_page(window, "model")
     studio.update({"model.end_of_word_suffix": "</w>"})
     place = page.form.fields["end_of_word_suffix"].problems
     assert place.isVisible()
@@ -74,7 +74,7 @@ def test_a_problem_opens_the_section_that_hides_its_field_and_offers_a_fix(windo
 )
 def test_every_step_can_be_added_and_removed(window, studio, qtbot, key, field, kinds):
     studio.update({field: ()})
-    page = window.show_step(key)
+    page = build_page(window, key)
     for kind in kinds:
         click(page, kind().type)
         assert getattr(studio.recipe, field) == (kind(),)
@@ -84,7 +84,7 @@ def test_every_step_can_be_added_and_removed(window, studio, qtbot, key, field, 
 
 
 def test_steps_are_added_before_byte_level_reordered_and_edited(window, studio):
-    page = window.show_step("pre_tokenizer")
+    page = build_page(window, "pre_tokenizer")
     click(page, "Add a step")
     click(page, "Digits")
     assert types(studio.recipe.pre_tokenizers) == ["Split", "Digits", "ByteLevel"]
@@ -99,7 +99,7 @@ def test_steps_are_added_before_byte_level_reordered_and_edited(window, studio):
 
 def test_the_strip_shows_the_users_own_line_and_what_a_lossy_step_does_to_it(window, studio, qtbot):
     studio.set_recipe(recipe_on("The <b>Café</b> opens\nquiet line\n"))
-    page, strip = window.show_step("normalizer"), window.build.wizard.strip
+    page, strip = build_page(window, "normalizer"), window.build.strip
     settle(qtbot, studio.jobs)
     if strip.text.text() == "quiet line":
         click(strip, "Another line")
@@ -120,14 +120,14 @@ def test_the_strip_shows_the_users_own_line_and_what_a_lossy_step_does_to_it(win
 
 def test_stripping_marks_lists_the_users_words_that_collide(window, studio, qtbot):
     studio.set_recipe(recipe_on("कुल और कल\n", "bert"))
-    page = window.show_step("normalizer")
+    page = build_page(window, "normalizer")
     control(page, "Strip marks").click()
     settle(qtbot, studio.jobs)
     assert "कुल = कल" in page.note.text()
 
 
 def test_special_tokens_are_renamed_reordered_and_given_roles(window, studio):
-    page = window.show_step("special_tokens")
+    page = build_page(window, "special_tokens")
     table, model = page.table, page.model
     type_into(control(page, "New tokens"), "<mask> <|pad|> <x>")
     QTest.keyClick(page.new, Qt.Key.Key_Return)
@@ -146,7 +146,7 @@ def test_special_tokens_are_renamed_reordered_and_given_roles(window, studio):
 
 def test_the_table_shows_the_ids_of_derived_tokens_too(window, studio):
     studio.set_recipe(Recipe.from_preset("wordlevel", special_tokens=[{"text": "<a>"}]))
-    page = window.show_step("special_tokens")
+    page = build_page(window, "special_tokens")
     type_into(control(page, "Spare slots"), "100")
     rows = [[page.model.index(r, c).data().split()[0] for c in (ID, TEXT)] for r in range(3)]
     assert rows == [["0", "<a>"], ["1", "[UNK]"], ["2–101", "<|reserved_0|>"]]
@@ -156,7 +156,7 @@ def test_the_table_shows_the_ids_of_derived_tokens_too(window, studio):
 
 def test_the_template_example_shows_type_ids_and_follows_a_custom_template(window, studio, qtbot):
     studio.set_recipe(recipe_on("one\n", "bert"))
-    page = window.show_step("template")
+    page = build_page(window, "template")
     click(page.kinds, "Custom")
     assert control(page, "Pair").text() == "[CLS] $A [SEP] $B:1 [SEP]:1"
     type_into(control(page, "Single text"), "$A [MASK]:1")
@@ -168,20 +168,20 @@ def test_the_template_example_shows_type_ids_and_follows_a_custom_template(windo
 
 def test_a_template_that_lacks_its_tokens_offers_to_add_them(window, studio):
     studio.update({"special_tokens": ()})
-    page = window.show_step("template")
+    page = build_page(window, "template")
     click(page.kinds, "BERT")
     click(page, "Add what it needs")
     assert [token.text for token in studio.recipe.special_tokens] == ["[CLS]", "[SEP]"]
 
 
 def test_pages_that_an_existing_tokenizer_decides_show_as_inherited(window, studio):
-    page = window.show_step("model")
+    page = build_page(window, "model")
     page.origin.setCurrentIndex(1)
     assert studio.recipe.base == Base() and not page.models.isVisible()
     for key in ("normalizer", "pre_tokenizer", "special_tokens", "template"):
-        assert "Inherited" in shown_text(window.show_step(key))
+        assert "Inherited" in shown_text(build_page(window, key))
         assert window.build.rail.captions[key].text() == "Inherited"
-    click(window.build.wizard, "Go to Model")
+    click(window.build, "Go to Model")
     page.origin.setCurrentIndex(0)
     assert studio.recipe == Recipe.from_preset()
-    assert "Inherited" not in shown_text(window.show_step("template"))
+    assert "Inherited" not in shown_text(build_page(window, "template"))

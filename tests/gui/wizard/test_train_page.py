@@ -1,7 +1,7 @@
 import pytest
 
 import tokstudio
-from tests.support.gui import PATIENCE, click, control, settle, shown_text, type_into
+from tests.support.gui import PATIENCE, build_page, click, control, settle, shown_text, type_into
 from tokstudio.display import visible
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.progress import Progress
@@ -11,7 +11,7 @@ from tokstudio.recipe.recipe import Recipe
 @pytest.fixture
 def page(window, studio, english_file):
     studio.set_recipe(Recipe.from_preset("gpt2", english_file, vocab_size=4000))
-    return window.show_step("train")
+    return build_page(window, "train")
 
 
 def train(page, qtbot):
@@ -28,8 +28,8 @@ def stages(recipe):
 
 
 def test_without_text_it_says_why_it_cannot_train(window, studio):
-    click(window.build.wizard, "Train now")
-    page = window.build.wizard.frame.page
+    click(window.build, "Train now")
+    page = window.build.page(window.build.key)
     assert not page.train.isEnabled() and "no text" in shown_text(page)
     assert window.build.rail.marks["corpus"].status == "problem"
 
@@ -41,7 +41,7 @@ def test_a_result_shows_its_figures_and_goes_out_of_date(page, window, studio, q
     last = studio.result.tokenizer.decode([3999])
     assert page.figures.newest.spans[0].label == visible(last)
     assert list(page.figures.plot.figure.series[0].y) == [ratio for _, ratio in record.curve]
-    assert window.build.wizard.main_button.accessibleName() == "Export"
+    assert window.build.main_button.accessibleName() == "Export"
 
     studio.update({"card.license": "mit"})
     assert not studio.out_of_date

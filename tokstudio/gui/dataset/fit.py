@@ -10,7 +10,7 @@ from tokstudio.gui.dataset.job import DatasetJob, DatasetPage
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Action, Banner
-from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, clear, column, row
+from tokstudio.gui.widgets.boxes import STRETCH, add, clear, column, row
 from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.progress_panel import ProgressPanel
 from tokstudio.gui.widgets.text import Label
@@ -38,7 +38,7 @@ class FitPage(DatasetPage):
         hint = "Only its config.json is read."
         tile = Tile("Model", chooser, self._failure, self._findings, hint=hint)
         caveat = Label(_CAVEAT, "caption", wrap=True)
-        self.setLayout(column(tile, ProgressPanel(self._task), caveat, STRETCH, spacing=SECTION))
+        add(self.body, tile, ProgressPanel(self._task), caveat, STRETCH)
         self.model.returnPressed.connect(self._check)
         self._task.finished.connect(self._set_config)
         self._task.failed.connect(self._fail)

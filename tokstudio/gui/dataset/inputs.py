@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from tokstudio.gui.dataset.job import DatasetJob, DatasetPage
 from tokstudio.gui.widgets.banner import Banner
-from tokstudio.gui.widgets.boxes import SECTION, column
+from tokstudio.gui.widgets.boxes import add
 from tokstudio.gui.widgets.corpus.picker import CorpusPicker
 from tokstudio.gui.widgets.editors import ComboBox
 from tokstudio.gui.widgets.options_form import Field
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.widgets.tokenizer.chooser import TokenizerChooser
+from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry
 
 
 class InputsPage(DatasetPage):
@@ -24,13 +27,16 @@ class InputsPage(DatasetPage):
         self._pairs = Tile("", Field(declared.title or "", declared.description or "", self.pair))
         self.picker.insert_below_sources(self._pairs)
         tokenizer = Tile("Tokenizer", self.chooser)
-        self.setLayout(column(tokenizer, self._failure, (self.picker, 1), spacing=SECTION))
+        add(self.body, tokenizer, self._failure, (self.picker, 1))
         self.chooser.changed.connect(self._take_entry)
         self.picker.changed.connect(self._take_corpus)
         self.picker.surveyed.connect(self.refresh)
         self.pair.activated.connect(self._take_pair)
         job.measuring.failed.connect(self.picker.show_failure)
         self._take_entry()
+
+    def take(self, entries: Sequence[TokenizerEntry]) -> None:
+        self.chooser.select(entries[0])
 
     def refresh(self) -> None:
         chosen, names = self.job.settings.pair_field, self._other_fields()

@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
 
 from tokstudio.dataset.plan import Framing, Plan
 from tokstudio.dataset.report import DatasetTotals
@@ -17,6 +15,7 @@ from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import Action
 from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry
+from tokstudio.gui.workspace import Page
 from tokstudio.jobs.lazy import lazy
 from tokstudio.progress import Update
 from tokstudio.recipe.corpus import Corpus
@@ -30,8 +29,8 @@ class DatasetJob(QObject):
 
     changed = Signal()
 
-    def __init__(self, studio: Studio, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
         self.studio = studio
         self.entry: TokenizerEntry | None = None
         self.corpus = Corpus()
@@ -138,20 +137,7 @@ class DatasetJob(QObject):
         self.changed.emit()
 
 
-class DatasetPage(QWidget):
-    """Shows the job in `refresh`, and only while it is in sight."""
-
+class DatasetPage(Page):
     def __init__(self, job: DatasetJob) -> None:
-        super().__init__()
+        super().__init__(job.studio, job.changed)
         self.job = job
-        job.changed.connect(self._refresh_if_visible)
-
-    def refresh(self) -> None:
-        raise NotImplementedError
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self.refresh()
-
-    def _refresh_if_visible(self) -> None:
-        if self.isVisible():
-            self.refresh()

@@ -19,7 +19,7 @@ from tokstudio.display import counted
 from tokstudio.gui.dataset.job import DatasetJob, DatasetPage
 from tokstudio.gui.theme import theme
 from tokstudio.gui.widgets.banner import Banner
-from tokstudio.gui.widgets.boxes import SECTION, STRETCH, column, panel, row
+from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, column, panel, row
 from tokstudio.gui.widgets.options_form import OptionsForm
 from tokstudio.gui.widgets.plots.plot import Plot
 from tokstudio.gui.widgets.plots.series import Series
@@ -65,7 +65,7 @@ class LengthPage(DatasetPage):
         self.view = StateView(panel(column(self.plot, self._hint, figures)))
         tiles = (Tile("", self.view), Tile("", self.form), self._example)
         progress = ProgressPanel(job.measuring)
-        self.setLayout(column(self._stopped, progress, *tiles, STRETCH, spacing=SECTION))
+        add(self.body, self._stopped, progress, *tiles, STRETCH)
         self.plot.dragged.connect(lambda x: job.update({"max_length": snapped(x)}))
         self.form.changed.connect(lambda name, value: job.update({name: value}))
 

@@ -35,7 +35,7 @@ class RowsPage(DatasetPage):
         self.view = StateView(panel(column(self.table, self._tile, STRETCH, spacing=SECTION)))
         self._asked: object = None
         self._task = job.studio.task(Lane.ENGINE, self)
-        self.setLayout(column(self.view))
+        add(self.body, self.view)
         self._task.finished.connect(self._show)
         self._task.failed.connect(self._fail)
         self.table.selection_changed.connect(self._show_row)

@@ -12,7 +12,7 @@ from tokstudio.gui.dataset.job import DatasetJob, DatasetPage
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
-from tokstudio.gui.widgets.boxes import SECTION, STRETCH, column
+from tokstudio.gui.widgets.boxes import STRETCH, add
 from tokstudio.gui.widgets.progress_panel import ProgressPanel
 from tokstudio.gui.widgets.snippet import Snippet
 from tokstudio.gui.widgets.text import Label, Tone
@@ -47,14 +47,12 @@ class WritePage(DatasetPage):
         self._coding = job.studio.task(Lane.FILES, self)
         self._summary = Label(wrap=True)
         self._about_code = Label(role="muted", wrap=True)
-        self.setLayout(
-            column(
-                ProgressPanel(self.writing),
-                Tile("File", self._summary, self.formats, self.outcome, self.loading),
-                Tile("", self.code, self._about_code),
-                STRETCH,
-                spacing=SECTION,
-            )
+        add(
+            self.body,
+            ProgressPanel(self.writing),
+            Tile("File", self._summary, self.formats, self.outcome, self.loading),
+            Tile("", self.code, self._about_code),
+            STRETCH,
         )
         self.loading.hide()
         self.formats.chosen.connect(self.refresh)

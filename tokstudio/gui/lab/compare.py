@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QTabWidget, QWidget
 from tokstudio.analysis.figures import Measurement
 from tokstudio.display import counted
 from tokstudio.gui.lab.figures import FiguresView
-from tokstudio.gui.lab.screen import LabPage
+from tokstudio.gui.lab.page import LabPage
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Jobs, Lane
 from tokstudio.gui.widgets.banner import Banner
@@ -41,8 +41,6 @@ _FAIR_FIGURE = (
 
 
 class ComparePage(LabPage):
-    purpose = "Tick tokenizers, then see them on one text or measure them on a corpus."
-
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._offered: list[TokenizerEntry] = []

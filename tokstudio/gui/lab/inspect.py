@@ -10,7 +10,7 @@ from tokstudio.analysis.preview import mask_snippet
 from tokstudio.analysis.trace import Span, Trace
 from tokstudio.display import visible
 from tokstudio.errors import TokstudioError
-from tokstudio.gui.lab.screen import LabPage
+from tokstudio.gui.lab.page import LabPage
 from tokstudio.gui.lab.word import WordTile, named_rows
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.banner import Banner
@@ -32,8 +32,6 @@ _LINES = 4
 
 
 class InspectPage(LabPage):
-    purpose = "See what a tokenizer does to a text, and why. It may be yours or anyone's."
-
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self.chooser = TokenizerChooser(studio)
@@ -50,8 +48,7 @@ class InspectPage(LabPage):
     def refresh(self) -> None:
         if self.chooser.entry is None:
             message = "Open one from a folder, a file or the Hub, or train your own."
-            build = ("Build a tokenizer", self.go_to_build)
-            self.view.show_empty("No tokenizer yet", message, build, icon="search")
+            self.view.show_empty("No tokenizer yet", message, self.to_build, icon="search")
         elif self.isVisible():
             self.tabs.set_entry(self.chooser.entry)
             self.view.show_content()

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from tokstudio.display import byte_size, counted, duration
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.export.panel import ExportDialog
-from tokstudio.gui.lab.screen import LabPage
+from tokstudio.gui.lab.page import LabPage
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets import dialogs
@@ -41,8 +41,6 @@ _MOST_DIFFERENCES = 6
 
 
 class RunsPage(LabPage):
-    purpose = "Every training is kept here with its recipe, its figures and its tokenizer."
-
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._runs: list[Run | DamagedRun] = []
@@ -108,8 +106,8 @@ class RunsPage(LabPage):
             self.view.show_empty(
                 "No runs yet",
                 "Train a tokenizer and it appears here. You can also inspect anyone else's.",
-                ("Build a tokenizer", self.go_to_build),
-                ("Inspect another", partial(self.visit, "inspect")),
+                self.to_build,
+                ("Inspect another", partial(self.studio.go, "lab", "inspect")),
                 icon="table",
             )
 
@@ -121,9 +119,9 @@ class RunsPage(LabPage):
         self._delete.setEnabled(bool(selected))
         self.details.show_runs(selected)
 
-    def _hand_over(self, screen: str) -> None:
+    def _hand_over(self, page: str) -> None:
         if runs := self._whole():
-            self.visit(screen, [run_entry(run) for run in runs])
+            self.studio.go("lab", page, [run_entry(run) for run in runs])
 
     def _inspect(self) -> None:
         self._hand_over("inspect")

@@ -8,7 +8,7 @@ from tokstudio.analysis.figures import percent
 from tokstudio.analysis.preview import Preview
 from tokstudio.analysis.sizing import RARE_BELOW, Curve, knee, value_at, why_not_resizable
 from tokstudio.display import counted
-from tokstudio.gui.lab.screen import LabPage
+from tokstudio.gui.lab.page import LabPage
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import Banner
@@ -37,8 +37,6 @@ _RARE = f"Merged tokens seen fewer than {RARE_BELOW} times, whose embeddings a m
 
 
 class SizePage(LabPage):
-    purpose = "A BPE vocabulary holds every smaller one. Drag the marker to try a size."
-
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._runs: list[Run] = []
@@ -67,8 +65,7 @@ class SizePage(LabPage):
         if self.tokenizers.runs is None:
             self.view.show_busy("Reading the runs")
         elif not self._runs:
-            build = ("Build a tokenizer", self.go_to_build)
-            self.view.show_empty("No BPE run yet", _ADVICE, build, icon="chart")
+            self.view.show_empty("No BPE run yet", _ADVICE, self.to_build, icon="chart")
         else:
             self._list_runs()
             self.view.show_content()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
 from tokstudio.display import counted
 from tokstudio.errors import TokstudioError
-from tokstudio.gui.lab.screen import LabPage
+from tokstudio.gui.lab.page import LabPage
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import Banner
@@ -50,8 +50,6 @@ class _Checks(QWidget):
 
 
 class SweepPage(LabPage):
-    purpose = "Train variants of the recipe in Build. Those that split text alike share one count."
-
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._recipes: list[Recipe] = []
@@ -100,7 +98,7 @@ class SweepPage(LabPage):
     def refresh(self) -> None:
         recipe = self.studio.recipe
         if not recipe.corpus.sources:
-            add_text = ("Add text", lambda: self.studio.step_requested.emit("corpus"))
+            add_text = ("Add text", lambda: self.studio.go("build", "corpus"))
             self.view.show_empty(
                 "No corpus yet", "A sweep trains on the corpus of Build.", add_text
             )
@@ -136,7 +134,9 @@ class SweepPage(LabPage):
         ]
         problems = [f"{each.name}: {each.problem}" for each in outcomes if each.problem]
         lines = [f"Saved {len(entries):,} of {counted(len(outcomes), 'run')}.", *problems[:5]]
-        actions = [("Compare them", lambda: self.visit("compare", entries))] if entries else []
+        actions = (
+            [("Compare them", lambda: self.studio.go("lab", "compare", entries))] if entries else []
+        )
         self.message.show_message("\n".join(lines), "warning" if problems else "success", *actions)
 
 

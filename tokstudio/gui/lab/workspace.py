@@ -1,74 +1,72 @@
-"""The Lab's frame: a list of its screens, each made on the first visit."""
+"""The Lab workspace: its pages, which may be visited in any order."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import NamedTuple
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QStackedWidget
 
 from tokstudio.gui.lab.compare import ComparePage
 from tokstudio.gui.lab.inspect import InspectPage
 from tokstudio.gui.lab.runs import RunsPage
-from tokstudio.gui.lab.screen import LabPage, Visit
 from tokstudio.gui.lab.size import SizePage
 from tokstudio.gui.lab.sweep import SweepPage
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
-from tokstudio.gui.widgets.boxes import MARGIN, SECTION, add, column, panel, row
-from tokstudio.gui.widgets.sidebar import Sidebar
-from tokstudio.gui.widgets.text import page_heading
-from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, TokenizerList
+from tokstudio.gui.widgets.tokenizer.entries import TokenizerList
+from tokstudio.gui.workspace import Place, Sidebar, Workspace
+
+_PLACES = (
+    Place(
+        "runs",
+        "Runs",
+        "Every training is kept here with its recipe, its figures and its tokenizer.",
+        RunsPage,
+        "Every training, saved",
+        "table",
+    ),
+    Place(
+        "inspect",
+        "Inspect",
+        "See what a tokenizer does to a text, and why. It may be yours or anyone's.",
+        InspectPage,
+        "Why text splits so",
+        "search",
+    ),
+    Place(
+        "compare",
+        "Compare",
+        "Tick tokenizers, then see them on one text or measure them on a corpus.",
+        ComparePage,
+        "On a text or a corpus",
+        "compare",
+    ),
+    Place(
+        "size",
+        "Choose a size",
+        "A BPE vocabulary holds every smaller one. Drag the marker to try a size.",
+        SizePage,
+        "From one BPE run",
+        "chart",
+    ),
+    Place(
+        "sweep",
+        "Sweep",
+        "Train variants of the recipe in Build. Those that split text alike share one count.",
+        SweepPage,
+        "Train several variants",
+        "play",
+    ),
+)
 
 
-class _Entry(NamedTuple):
-    title: str
-    caption: str
-    icon: str
-    make: Callable[[Studio], LabPage]
-
-
-_SCREENS = {
-    "runs": _Entry("Runs", "Every training, saved", "table", RunsPage),
-    "inspect": _Entry("Inspect", "Why text splits so", "search", InspectPage),
-    "compare": _Entry("Compare", "On a text or a corpus", "compare", ComparePage),
-    "size": _Entry("Choose a size", "From one BPE run", "chart", SizePage),
-    "sweep": _Entry("Sweep", "Train several variants", "play", SweepPage),
-}
-
-
-class LabWorkspace(Page):
+class LabWorkspace(Workspace):
     def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
-        self._screens: dict[str, LabPage] = {}
-        self._stack = QStackedWidget()
-        self._sidebar = Sidebar({key: entry[:3] for key, entry in _SCREENS.items()})
-        self._sidebar.chosen.connect(self.show_screen)
-        add(self.body, row(self._sidebar, (self._stack, 1), spacing=0))
+        super().__init__(Sidebar(_PLACES), studio, scrolls=False)
+        self._tokenizers = TokenizerList.of(studio)
         app = QGuiApplication.instance()
         assert isinstance(app, QGuiApplication)
         app.applicationStateChanged.connect(self._look_again)
-        self.show_screen("runs")
-
-    def show_screen(self, key: str) -> LabPage:
-        if key not in self._screens:
-            entry = _SCREENS[key]
-            screen = self._screens[key] = entry.make(self.studio)
-            heading = page_heading(entry.title, screen.purpose)
-            content = column(screen, margins=(MARGIN, 0, MARGIN, SECTION))
-            self._stack.addWidget(panel(column(heading, (content, 1), spacing=0)))
-        self._sidebar.set_current(key)
-        self._stack.setCurrentIndex(list(self._screens).index(key))
-        return self._screens[key]
-
-    def receive(self, subject: object) -> None:
-        """A `Visit`, or a tokenizer to inspect."""
-        visit = Visit("inspect", [subject]) if isinstance(subject, TokenizerEntry) else subject
-        if isinstance(visit, Visit):
-            self.show_screen(visit.screen).take(visit.entries)
+        self.show_page("runs")
 
     def _look_again(self, state: Qt.ApplicationState) -> None:
         if state == Qt.ApplicationState.ApplicationActive and self.isVisible():
-            TokenizerList.of(self.studio).refresh()
+            self._tokenizers.refresh()

@@ -130,9 +130,6 @@ class CellTable(QTableView):
         self._cells.bold_rows = bold
         self.set_cells(len(rows), lambda row, column: rows[row][column])
 
-    def row_text(self, row: int) -> list[str]:
-        return [self._cells.text(row, column) for column in range(len(self._cells.columns))]
-
     def selected_rows(self) -> list[int]:
         ranges = self.selectionModel().selection().toList()
         return sorted({row for each in ranges for row in range(each.top(), each.bottom() + 1)})

@@ -7,10 +7,10 @@ from typing import Literal
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from tokstudio.gui.theme import mono_font
-from tokstudio.gui.widgets.boxes import MARGIN, column, restyle
+from tokstudio.gui.widgets.boxes import restyle
 
 Role = Literal["title", "heading", "figure", "strong", "body", "muted", "caption", "mono", "badge"]
 Tone = Literal["info", "success", "warning", "danger"]
@@ -59,12 +59,6 @@ class Badge(Label):
     def set_badge(self, text: str, tone: Tone | None = None) -> None:
         self.setText(text)
         restyle(self, tone=tone)
-
-
-def page_heading(title: str, purpose: str) -> QLayout:
-    """The top of every screen, with its margins."""
-    words = Label(title, "title"), Label(purpose, "muted", wrap=True)
-    return column(*words, spacing=2, margins=(MARGIN, 14, MARGIN, 12))
 
 
 def tooltip(text: str) -> str:

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QLineEdit
 
 from tokstudio.display import counted, printable
 from tokstudio.errors import TokstudioError
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.theme import mono_font
@@ -24,6 +23,7 @@ from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Tile
 from tokstudio.gui.widgets.tokenizer.chooser import OpenButton
 from tokstudio.gui.wizard.base_result import BeforeAndAfter
 from tokstudio.gui.wizard.forms import RecipeForm
+from tokstudio.gui.workspace import Page
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.base import Base
 

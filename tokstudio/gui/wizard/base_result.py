@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from tokstudio.analysis.record import Comparison, TextComparison
-from tokstudio.gui.lab.screen import Visit
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.boxes import add
 from tokstudio.gui.widgets.snippet import Snippet
@@ -13,6 +11,7 @@ from tokstudio.gui.widgets.text import Badge, Label
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.widgets.tokenizer.chooser import OpenButton
 from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, run_entry
+from tokstudio.gui.workspace import Page
 from tokstudio.tokenizer.filenames import COMPARISON, ID_MAP, SNIPPET
 
 _COLUMNS = {
@@ -46,7 +45,7 @@ class _CompareButton(OpenButton):
     def _visit(self, original: TokenizerEntry) -> None:
         record = self._studio.result and self._studio.result.record
         saved = [run_entry(run) for run in self._tokenizers.whole_runs() if run.record == record]
-        self._studio.workspace_requested.emit("lab", Visit("compare", [original, *saved]))
+        self._studio.go("lab", "compare", [original, *saved])
 
 
 class BeforeAndAfter(Page):

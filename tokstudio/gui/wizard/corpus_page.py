@@ -6,7 +6,6 @@ from functools import partial
 
 from tokstudio.corpus.survey.facts import Statistics, Suggestion
 from tokstudio.display import byte_size
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, column, row
@@ -16,6 +15,7 @@ from tokstudio.gui.widgets.plots.series import Series
 from tokstudio.gui.widgets.text import ElidedLabel, Label
 from tokstudio.gui.widgets.tiles import Stat, Tile
 from tokstudio.gui.wizard.model_page import with_preset
+from tokstudio.gui.workspace import Page
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.recipe import Recipe
 

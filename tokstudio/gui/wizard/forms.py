@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 from functools import partial, reduce
 from typing import Any
 
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.boxes import SECTION, Item, column, panel
 from tokstudio.gui.widgets.options_form import OptionsForm
 from tokstudio.gui.widgets.states import StateView
+from tokstudio.gui.workspace import Page
 
 
 class Inheritable(Page):
@@ -31,7 +31,7 @@ class Inheritable(Page):
             "Inherited",
             f"The result keeps the {self._what} of {base.tokenizer or 'the existing tokenizer'}. "
             "To choose your own, build a new tokenizer on the Model page.",
-            ("Go to Model", partial(self.studio.step_requested.emit, "model")),
+            ("Go to Model", partial(self.studio.go, "build", "model")),
             icon="lock",
         )
 

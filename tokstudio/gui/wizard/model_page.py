@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from PySide6.QtWidgets import QTabBar, QWidget
 
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, clear, column, panel, row
@@ -15,6 +14,7 @@ from tokstudio.gui.widgets.options_form import explanation, option_names
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Tile
 from tokstudio.gui.wizard.forms import RecipeForm
+from tokstudio.gui.workspace import Page
 from tokstudio.recipe.base import Base
 from tokstudio.recipe.models import MODELS
 from tokstudio.recipe.presets import PRESETS

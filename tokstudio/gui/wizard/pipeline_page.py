@@ -7,7 +7,6 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import Banner, ProblemList
@@ -17,6 +16,7 @@ from tokstudio.gui.widgets.options_form import OptionsForm, explanation
 from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Tile
 from tokstudio.gui.wizard.forms import Inheritable
 from tokstudio.gui.wizard.strip import steps_can_run, without_corpus
+from tokstudio.gui.workspace import Page
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.normalizers import NORMALIZERS
 from tokstudio.recipe.options import Step

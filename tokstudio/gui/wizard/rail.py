@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QWidget
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.theme import theme
 from tokstudio.gui.widgets import icons
-from tokstudio.gui.widgets.sidebar import Sidebar
 from tokstudio.gui.widgets.text import describe
-from tokstudio.gui.wizard.steps import STEPS, WizardStep
+from tokstudio.gui.wizard.steps import PLACES, WizardPlace
+from tokstudio.gui.workspace import Sidebar
 from tokstudio.recipe.problems import Problem
 
 Status = Literal["open", "done", "inherited", "out of date", "problem"]
@@ -30,8 +30,8 @@ _MARKS = {
 
 class Rail(Sidebar):
     def __init__(self, studio: Studio) -> None:
-        marks = {step.key: _Mark(number) for number, step in enumerate(STEPS, 1)}
-        super().__init__({step.key: (step.title, "", marks[step.key]) for step in STEPS})
+        marks = {place.key: _Mark(number) for number, place in enumerate(PLACES, 1)}
+        super().__init__(PLACES, marks)
         self.marks = marks
         self._studio = studio
         self._current = ""
@@ -45,30 +45,30 @@ class Rail(Sidebar):
 
     def refresh(self, problems: Sequence[Problem]) -> None:
         """Bring every step's mark and summary up to date."""
-        for step in STEPS:
-            blocked = any(problem.blocks and step.owns(problem) for problem in problems)
-            status = self._status(step, blocked)
-            summary = "Inherited" if status == "inherited" else step.summary(self._studio)
-            self.marks[step.key].set_status(status, step.key == self._current)
-            self.captions[step.key].setText(summary)
+        for place in PLACES:
+            blocked = any(problem.blocks and place.owns(problem) for problem in problems)
+            status = self._status(place, blocked)
+            summary = "Inherited" if status == "inherited" else place.summary(self._studio)
+            self.marks[place.key].set_status(status, place.key == self._current)
+            self.captions[place.key].setText(summary)
             told = summary if status in ("open", "done") else f"{summary} ({status})"
-            describe(self.buttons[step.key], step.title, told)
+            describe(self.buttons[place.key], place.title, told)
 
-    def _status(self, step: WizardStep, blocked: bool) -> Status:
+    def _status(self, place: WizardPlace, blocked: bool) -> Status:
         studio = self._studio
-        if step.key == "corpus":
+        if place.key == "corpus":
             if not studio.recipe.corpus.sources:  # No fault until the user has gone past it.
-                return "open" if self._current == step.key else "problem"
+                return "open" if self._current == place.key else "problem"
             return "problem" if blocked or studio.sample_error else "done"
         if blocked:
             return "problem"
-        if step.inherited and studio.recipe.base:
+        if place.inherited and studio.recipe.base:
             return "inherited"
-        if step.key == "train" and studio.result:
+        if place.key == "train" and studio.result:
             return "out of date" if studio.out_of_date else "done"
-        if step.key in ("train", "preview", "export"):
+        if place.key in ("train", "preview", "export"):
             return "open"
-        return "done" if studio.result or step.key in self._visited else "open"
+        return "done" if studio.result or place.key in self._visited else "open"
 
 
 class _Mark(QWidget):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from tokstudio.gui.export.panel import ExportPanel
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import add
@@ -11,6 +10,7 @@ from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.states import StateView
 from tokstudio.gui.widgets.tokenizer.entries import result_entry
 from tokstudio.gui.widgets.tokenizer.tabs import TokenizerTabs
+from tokstudio.gui.workspace import Page
 
 
 class PreviewPage(Page):
@@ -41,7 +41,8 @@ class PreviewPage(Page):
         self.view.show_content()
 
     def _inspect(self) -> None:
-        self.studio.workspace_requested.emit("lab", self.tabs.entry)
+        if self.tabs.entry:
+            self.studio.go("lab", "inspect", [self.tabs.entry])
 
 
 class ExportPage(Page):

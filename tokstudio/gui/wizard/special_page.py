@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.theme import mono_font
 from tokstudio.gui.widgets.banner import ProblemList
@@ -26,6 +25,7 @@ from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.wizard.forms import Inheritable, RecipeForm
 from tokstudio.gui.wizard.special_table import ID, TEXT, SpecialTokenModel, named
 from tokstudio.gui.wizard.whole_words import WholeWordsPanel
+from tokstudio.gui.workspace import Page
 from tokstudio.recipe.special_tokens import SpecialToken
 
 _MOST_ROWS = 10

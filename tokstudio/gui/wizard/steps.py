@@ -1,4 +1,4 @@
-"""The wizard's steps: what each is for, and how the rail sums it up."""
+"""The wizard's pages: what each is for, and how the rail sums it up."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from tokstudio.corpus.sources import source_name
 from tokstudio.display import counted
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.editors import hints
+from tokstudio.gui.workspace import Place
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.options import Step
 from tokstudio.recipe.problems import Problem
@@ -27,13 +27,10 @@ if TYPE_CHECKING:
     import tokstudio.gui.wizard.train_page  # noqa: F401
 
 
-@dataclass(frozen=True)
-class WizardStep:
-    key: str
-    title: str
-    purpose: str
-    #: Named through `lazy`, so that it is imported on the first visit.
-    page: Callable[[Studio], Page]
+@dataclass(frozen=True, kw_only=True)
+class WizardPlace(Place):
+    """Its page is named through `lazy`, and so is imported on the first visit."""
+
     summary: Callable[[Studio], str]
     #: The recipe's fields that are set here.
     fields: tuple[str, ...] = ()
@@ -90,83 +87,83 @@ def _once_trained(text: str) -> Callable[[Studio], str]:
     return lambda studio: text if studio.result else "After training"
 
 
-STEPS = (
-    WizardStep(
+PLACES = (
+    WizardPlace(
         "corpus",
         "Corpus",
         "The text to learn from. Use text like what your model will read.",
         lazy.gui.wizard.corpus_page.CorpusPage,
-        _corpus,
-        ("corpus",),
+        summary=_corpus,
+        fields=("corpus",),
     ),
-    WizardStep(
+    WizardPlace(
         "model",
         "Model",
         "How text becomes tokens. A preset fills in every step, and all of it stays editable.",
         lazy.gui.wizard.model_page.ModelPage,
-        _model,
-        ("model", "base", "preset"),
+        summary=_model,
+        fields=("model", "base", "preset"),
         strip=True,
     ),
-    WizardStep(
+    WizardPlace(
         "normalizer",
         "Normalizer",
         "Changes made to text before it is cut. Decoding cannot undo them.",
         lazy.gui.wizard.pipeline_page.NormalizerPage,
-        lambda studio: _names(studio.recipe.normalizers),
-        ("normalizers",),
+        summary=lambda studio: _names(studio.recipe.normalizers),
+        fields=("normalizers",),
         strip=True,
         inherited=True,
     ),
-    WizardStep(
+    WizardPlace(
         "pre_tokenizer",
         "Pre-tokenizer",
         "Where text may be cut. A token never crosses a cut.",
         lazy.gui.wizard.pipeline_page.PreTokenizerPage,
-        lambda studio: _names(studio.recipe.pre_tokenizers),
-        ("pre_tokenizers",),
+        summary=lambda studio: _names(studio.recipe.pre_tokenizers),
+        fields=("pre_tokenizers",),
         strip=True,
         inherited=True,
     ),
-    WizardStep(
+    WizardPlace(
         "special_tokens",
         "Special tokens",
         "Markers that are never split. They take the first ids, in this order.",
         lazy.gui.wizard.special_page.SpecialTokensPage,
-        _special_tokens,
-        ("special_tokens", "spare_slots", "whole_words"),
+        summary=_special_tokens,
+        fields=("special_tokens", "spare_slots", "whole_words"),
         strip=True,
         inherited=True,
     ),
-    WizardStep(
+    WizardPlace(
         "template",
         "Template",
         "The special tokens that go around each text, and how long a text may be.",
         lazy.gui.wizard.template_page.TemplatePage,
-        _template,
-        ("template",),
+        summary=_template,
+        fields=("template",),
         inherited=True,
     ),
-    WizardStep(
+    WizardPlace(
         "train",
         "Train",
         "Learn the vocabulary from your corpus.",
         lazy.gui.wizard.train_page.TrainPage,
-        _train,
+        summary=_train,
     ),
-    WizardStep(
+    WizardPlace(
         "preview",
         "Preview",
         "Try the tokenizer on any text, and see that it is sound.",
         lazy.gui.wizard.result_pages.PreviewPage,
-        _once_trained("Try it out"),
+        summary=_once_trained("Try it out"),
     ),
-    WizardStep(
+    WizardPlace(
         "export",
         "Export",
         "Save a folder that AutoTokenizer loads, and share it if you like.",
         lazy.gui.wizard.result_pages.ExportPage,
-        _once_trained("Folder or Hub"),
-        ("card",),
+        summary=_once_trained("Folder or Hub"),
+        fields=("card",),
     ),
 )

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QSizePolicy
 from tokstudio.analysis.preview import Change, changes
 from tokstudio.display import printable, visible
 from tokstudio.errors import TokstudioError
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.theme import mono_font, theme
@@ -21,6 +20,7 @@ from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.icons import IconView
 from tokstudio.gui.widgets.text import ElidedLabel, Label, describe
 from tokstudio.gui.widgets.tokens.view import TokenView
+from tokstudio.gui.workspace import Page
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.corpus import Corpus
 from tokstudio.recipe.recipe import Recipe

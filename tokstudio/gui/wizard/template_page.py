@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QFormLayout
 
 from tokstudio.analysis.trace import Span
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import ProblemList
@@ -19,6 +18,7 @@ from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Tile
 from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.gui.wizard.forms import Inheritable, RecipeForm
 from tokstudio.gui.wizard.strip import STAND_INS, example_lines, steps_can_run, without_corpus
+from tokstudio.gui.workspace import Page
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.assembly.assemble import decoder_of
 from tokstudio.recipe.assembly.template import layouts, missing_roles

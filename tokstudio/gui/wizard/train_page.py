@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit
 from tokstudio.corpus.errors import CorpusError, FieldError
 from tokstudio.engine.messages import Live
 from tokstudio.errors import TokstudioError
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.banner import Action, Banner
 from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, clear, column, panel, row
@@ -21,8 +20,9 @@ from tokstudio.gui.widgets.progress_panel import ProgressPanel
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.wizard.base_result import BeforeAndAfter
-from tokstudio.gui.wizard.steps import STEPS
+from tokstudio.gui.wizard.steps import PLACES
 from tokstudio.gui.wizard.train_figures import TrainFigures
+from tokstudio.gui.workspace import Page
 from tokstudio.progress import Update
 from tokstudio.recipe.problems import Problem, RecipeError
 
@@ -104,7 +104,7 @@ class TrainPage(Page):
         elif studio.result:
             status = "success", "Your tokenizer is ready", "Try it on the next page, or export it."
         else:
-            corpus, model = (step.summary(studio) for step in STEPS[:2])
+            corpus, model = (place.summary(studio) for place in PLACES[:2])
             status = "info", "Ready to train", f"{model}  ·  {corpus}"
         self._sign.set_icon(status[0], status[0])
         self.headline.setText(status[1])
@@ -128,10 +128,10 @@ class TrainPage(Page):
         actions: list[Action] = []
         if problem.fix:
             actions.append((problem.fix.label, partial(studio.apply, problem.fix)))
-        for step in STEPS:
-            if step.owns(problem):
-                go = partial(studio.step_requested.emit, step.key)
-                actions.append((f"Go to {step.title}", go))
+        for place in PLACES:
+            if place.owns(problem):
+                go = partial(studio.go, "build", place.key)
+                actions.append((f"Go to {place.title}", go))
         return Banner(problem.message, "danger", *actions)
 
     def _advanced(self) -> Tile:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from tokstudio.display import counted
 from tokstudio.errors import TokstudioError
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import Action, Banner
@@ -19,6 +18,7 @@ from tokstudio.gui.widgets.tables import CellTable
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.wizard.forms import RecipeForm
+from tokstudio.gui.workspace import Page
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.problems import RecipeError
 

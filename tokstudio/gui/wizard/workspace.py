@@ -1,64 +1,46 @@
-"""The Build workspace: the wizard, with its rail beside it and the live strip under its pages."""
+"""The Build workspace: the wizard's pages, its rail, the live strip, and problems in place."""
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QVBoxLayout, QWizard
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
 
-from tokstudio.gui.page import Page
 from tokstudio.gui.studio import Studio
-from tokstudio.gui.widgets.boxes import GAP, MARGIN, add, row
-from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.wizard.frame import StepFrame
+from tokstudio.gui.widgets.banner import ProblemList
+from tokstudio.gui.widgets.boxes import add
+from tokstudio.gui.widgets.buttons import Button, Disclosure
 from tokstudio.gui.wizard.rail import Rail
-from tokstudio.gui.wizard.steps import STEPS
+from tokstudio.gui.wizard.steps import PLACES
+from tokstudio.gui.workspace import Sheet, Workspace
+from tokstudio.recipe.problems import Problem
 
 if TYPE_CHECKING:
     from tokstudio.gui.wizard.strip import LiveStrip
 
-_KEYS = [step.key for step in STEPS]
+_PLACES = {place.key: place for place in PLACES}
 
 
-class Wizard(QWizard):
-    """No button here is ever disabled: any step can be visited, and Train says what is wrong."""
-
-    #: The user has arrived at a step, whose page now exists.
-    entered = Signal()
+class BuildWorkspace(Workspace):
+    """No button here is ever disabled: any page can be visited, and Train says what is wrong."""
 
     def __init__(self, studio: Studio) -> None:
-        super().__init__()
-        self.setWindowFlags(Qt.WindowType.Widget)
-        self.setWizardStyle(QWizard.WizardStyle.ClassicStyle)
-        self.setOptions(
-            QWizard.WizardOption.NoBackButtonOnStartPage | QWizard.WizardOption.NoDefaultButton
-        )
+        rail = Rail(studio)
+        super().__init__(rail, studio)
+        self.rail = rail
         self._studio = studio
-        self._jumping = False
-        self.frames = {step.key: StepFrame(studio, step) for step in STEPS}
-        for frame in self.frames.values():
-            self.addPage(frame)
+        self._checking = False
         self.main_button = Button("Train now", self._go_ahead, kind="primary", icon="play")
-        buttons = {
-            QWizard.WizardButton.BackButton: Button("Back"),
-            QWizard.WizardButton.NextButton: Button("Next"),
-            QWizard.WizardButton.CustomButton1: self.main_button,
-        }
-        for which, button in buttons.items():
-            button.setMinimumWidth(92)
-            self.setButton(which, button)
-        # Next stays in one place, so that clicking it again and again hits nothing else.
-        back, *others = buttons
-        self.setButtonLayout([back, QWizard.WizardButton.Stretch, *others])
         self.main_button.setMinimumWidth(self.fontMetrics().horizontalAdvance("Train now") + 64)
-        self.currentIdChanged.connect(self._enter)
-
-    @property
-    def frame(self) -> StepFrame:
-        return self.frames[_KEYS[max(self.currentId(), 0)]]
+        self.add_footer(self.main_button)
+        self.entered.connect(self._enter)
+        studio.problems_changed.connect(self._show_state)
+        studio.training.running_changed.connect(self._show_state)
+        self.show_page("corpus")
 
     @cached_property
     def strip(self) -> LiveStrip:
@@ -66,40 +48,32 @@ class Wizard(QWizard):
 
         return LiveStrip(self._studio)
 
-    def go_to(self, key: str) -> None:
-        # Walking, unlike `setCurrentId`, leaves QWizard the history that Back needs.
-        distance = _KEYS.index(key) - self.currentId()
-        self._jumping = True  # The pages on the way must not be built.
-        for _ in range(abs(distance)):
-            (self.next if distance > 0 else self.back)()
-        self._jumping = False
-        self._enter()
+    def start_checking(self) -> None:
+        """Show problems from now on. The rules take a moment to load, so the window shows first."""
+        self._checking = True
+        self._show_state()
 
-    def show_state(self) -> None:
-        """Offer the next thing to do, except on the last page, which has its own buttons."""
+    def _enter(self) -> None:
+        if _PLACES[self.key].strip:
+            add(self.sheets[self.key].foot, self.strip)
+        self._show_state()
+
+    def _show_state(self) -> None:
+        problems = self._studio.problems if self._checking else ()
+        self.rail.refresh(problems)
+        self._offer_next_thing()
+        if self._checking:
+            own = list(filter(self._is_shown_here, problems))
+            _show_beside_fields(own, self.sheets[self.key], self._studio)
+
+    def _offer_next_thing(self) -> None:
+        """Except on the last page, which has its own buttons."""
         exporting, running = self._has_current_result(), self._studio.training.running
         self.main_button.set_text(
             "Training…" if running else "Export" if exporting else "Train now"
         )
         self.main_button.set_icon("upload" if exporting else "play")
-        self.main_button.setVisible(self.nextId() != -1)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        # QWizard offers no way to set its margins, and pages here reach to the edges.
-        grid = self.findChild(QGridLayout)
-        assert grid is not None
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(0)
-        for pages in self.findChildren(QVBoxLayout):
-            if pages.indexOf(self.frame) >= 0:
-                pages.setSpacing(0)
-        for buttons in grid.findChildren(QHBoxLayout):
-            buttons.setContentsMargins(MARGIN, GAP, MARGIN, GAP + 2)
-            buttons.setSpacing(GAP)
-
-    def done(self, result: int) -> None:
-        """A dialog closes on Escape. This one is a part of the window, and stays."""
+        self.main_button.setVisible(self.key != self.keys[-1])
 
     def _has_current_result(self) -> bool:
         studio = self._studio
@@ -107,44 +81,47 @@ class Wizard(QWizard):
 
     def _go_ahead(self) -> None:
         if self._has_current_result():
-            self._studio.step_requested.emit("export")
+            self.show_page("export")
         else:
             self._studio.train()
 
-    def _enter(self) -> None:
-        if not self._jumping:
-            self.frame.build()
-            if self.frame.step.strip:
-                add(self.frame.foot, self.strip)
-            self.frame.setFocus()
-            self.entered.emit()
+    def _is_shown_here(self, problem: Problem) -> bool:
+        # The Corpus page's empty state asks for text in a friendlier way.
+        no_text_yet = problem.field == "corpus.sources" and not self._studio.recipe.corpus.sources
+        return _PLACES[self.key].owns(problem) and not no_text_yet
 
 
-class BuildWorkspace(Page):
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
-        self.rail = Rail(studio)
-        self.wizard = Wizard(studio)
-        self._checking = False
-        self.body.addLayout(row(self.rail, (self.wizard, 1), spacing=0))
-        self.wizard.restart()
-        self.rail.chosen.connect(self.wizard.go_to)
-        self.wizard.entered.connect(self._show_state)
-        studio.problems_changed.connect(self._show_state)
-        studio.training.running_changed.connect(self._show_state)
+def _show_beside_fields(problems: Sequence[Problem], sheet: Sheet, studio: Studio) -> None:
+    """Put each problem in the list nearest to its field."""
+    lists = [each for each in sheet.findChildren(ProblemList) if each.field]
+    usable = [each for each in lists if _can_be_seen(each, sheet)]
+    placed: dict[ProblemList, list[Problem]] = defaultdict(list)
+    for problem in problems:
+        around = [each for each in usable if f"{problem.field}.".startswith(f"{each.field}.")]
+        nearest = max(around, key=lambda each: len(each.field), default=sheet.problems)
+        placed[nearest].append(problem)
+        if problem.blocks and problem not in nearest.problems:
+            _reveal(nearest, sheet)
+    for each in (*lists, sheet.problems):
+        each.show_problems(placed[each], studio.apply)
 
-    def start_checking(self) -> None:
-        """Show problems from now on. The rules take a moment to load, so the window shows first."""
-        self._checking = True
-        self._show_state()
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._show_state()
+def _can_be_seen(widget: QWidget, sheet: Sheet) -> bool:
+    """Whether nothing hides it but folded sections."""
+    return all(
+        not outer.isHidden() or isinstance(outer.parentWidget(), Disclosure)
+        for outer in _ancestors(widget, sheet)
+    )
 
-    def _show_state(self) -> None:
-        frame = self.wizard.frame
-        self.rail.set_current(frame.step.key)
-        self.rail.refresh(self.studio.problems if self._checking else ())
-        self.wizard.show_state()
-        if self._checking:
-            frame.place_problems()
+
+def _reveal(widget: QWidget, sheet: Sheet) -> None:
+    for outer in _ancestors(widget, sheet):
+        if isinstance(outer, Disclosure):
+            outer.set_open(True)
+    if sheet.area:
+        QTimer.singleShot(50, widget, partial(sheet.area.ensureWidgetVisible, widget, 0, 12))
+
+
+def _ancestors(widget: QWidget, sheet: Sheet) -> list[QWidget]:
+    parent = widget.parentWidget()
+    return [] if parent is None or parent is sheet else [parent, *_ancestors(parent, sheet)]

@@ -47,10 +47,6 @@ class TokenizerTabs(QTabWidget):
             self._fill_tab()
             self.health.check(entry)  # At once: its tab's title is the warning that people see.
 
-    def show_panel(self, title: str) -> EntryPanel:
-        self.setCurrentIndex(list(self._makers).index(title))
-        return self.panels[title]
-
     def _fill_tab(self) -> None:
         title = self.tabText(self.currentIndex())
         if self.entry and title in self._makers:
