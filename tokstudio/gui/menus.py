@@ -123,8 +123,7 @@ class Menus(QObject):
         self._files = RecipeFiles(studio, self._window)
         #: Every action, by its label.
         self.actions: dict[str, QAction] = {}
-        self._clearing = studio.task(Lane.FILES, self)
-        self._clearing.finished.connect(self._cleared)
+        self._clearing = studio.task(Lane.FILES, self, self._cleared)
         self._clearing.failed.connect(lambda error: studio.noticed.emit(str(error), "danger"))
         self._file_menu(bar.addMenu("&File"))
         self._edit_menu(bar.addMenu("&Edit"))

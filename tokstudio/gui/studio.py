@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.keeping import Autosave, Settings
-from tokstudio.gui.tasks import Jobs, Lane, Task
+from tokstudio.gui.tasks import Jobs, Lane, OnFailure, Result, Task
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.chat.template import assuming
 from tokstudio.recipe.chat.trial import Trial
@@ -53,16 +53,15 @@ class Studio(QObject):
         self.sample_lines: list[str] = []
         #: Why the corpus gave no lines.
         self.sample_error: TokstudioError | None = None
-        self.training = self.task(Lane.ENGINE, self)
-        self.training.finished.connect(lambda result: self.set_result(result, self._submitted))
-        self.training.failed.connect(self._training_failed)
-        self._sampling = self.task(Lane.FILES, self)
-        self._sampling.finished.connect(self._set_sample)
-        self._sampling.failed.connect(lambda error: self._set_sample([], error))
+        self.training = self.task(
+            Lane.ENGINE, self, self._trained_as_submitted, self._training_failed
+        )
+        self._sampling = self.task(
+            Lane.FILES, self, self._set_sample, lambda error: self._set_sample([], error)
+        )
         #: Of the custom chat template. It lags behind typing, because a worker makes it.
         self.chat_trial = Trial()
-        self._trying = self.task(Lane.PREVIEW, self)
-        self._trying.finished.connect(self._set_chat_trial)
+        self._trying = self.task(Lane.PREVIEW, self, self._set_chat_trial)
         self._problems: tuple[Recipe, list[Problem]] | None = None
         self._past: list[Recipe] = []
         self._future: list[Recipe] = []
@@ -73,8 +72,18 @@ class Studio(QObject):
         """Show a workspace, or one of its pages and these tokenizers on it."""
         self.moved.emit(workspace, page, entries)
 
-    def task(self, lane: Lane, parent: QObject) -> Task:
-        return Task(self.jobs, lane, parent)
+    def task(
+        self,
+        lane: Lane,
+        parent: QObject,
+        finished: Callable[[Result], object] | None = None,
+        failed: OnFailure | None = None,
+    ) -> Task[Result]:
+        return Task(self.jobs, lane, parent, finished, failed)
+
+    @property
+    def caches_counts(self) -> bool:
+        return self.settings.get("cache_counts", True)
 
     @property
     def problems(self) -> list[Problem]:
@@ -146,7 +155,7 @@ class Studio(QObject):
             self.training.start(
                 lazy.workflows.train.train_and_save,
                 self.recipe,
-                cache=self.settings.get("cache_counts", True),
+                cache=self.caches_counts,
                 cluster=cluster,
             )
 
@@ -193,6 +202,9 @@ class Studio(QObject):
         if trial != self.chat_trial:
             self.chat_trial, self._problems = trial, None
             self._announce()
+
+    def _trained_as_submitted(self, result: TrainResult) -> None:
+        self.set_result(result, self._submitted)
 
     def _training_failed(self, error: TokstudioError) -> None:
         self.read_sample()  # The files may have changed under us.

@@ -8,16 +8,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, QThread, Signal
 
+from tokstudio.errors import TokstudioError
 from tokstudio.jobs.lazy import lazy
 from tokstudio.jobs.messages import Failed, Fault, Finished, Job, Outcome, P, Request, Stopped
 from tokstudio.jobs.worker import Control, Worker
 from tokstudio.progress import Update
 
 Result = TypeVar("Result")
+OnFailure = Callable[[TokstudioError], object]
 
 WARM_UP = lazy.workflows.queries.warm_up.warm_up
 # Nobody waits to see a superseded job stop, and a new process would take longer than most.
@@ -39,7 +41,7 @@ class Lane(enum.Enum):
 class _Ticket:
     request: Request
     #: None once the task has lost interest. Only the window's thread uses it.
-    task: Task | None
+    task: Task[Any] | None
     control: Control = field(default_factory=Control)
     begun: bool = False
 
@@ -121,11 +123,12 @@ class Jobs(QObject):
             self.faulted.emit(message.error)
 
 
-class Task(QObject):
+class Task(QObject, Generic[Result]):
     """One kind of job that a screen runs again and again. The newest request wins.
 
     After `started` comes exactly one of `finished`, `failed` and `cancelled`, unless a newer
-    request has taken its place. All signals arrive on the window's thread.
+    request has taken its place. All signals arrive on the window's thread. What is given
+    as `finished` sets the type that each job must return.
     """
 
     started = Signal()
@@ -135,19 +138,30 @@ class Task(QObject):
     cancelled = Signal()
     running_changed = Signal(bool)
 
-    def __init__(self, jobs: Jobs, lane: Lane, parent: QObject) -> None:
+    def __init__(
+        self,
+        jobs: Jobs,
+        lane: Lane,
+        parent: QObject,
+        finished: Callable[[Result], object] | None = None,
+        failed: OnFailure | None = None,
+    ) -> None:
         super().__init__(parent)
         self._jobs = jobs
         self.lane = lane
         # A list, so that it can be emptied after Qt has destroyed this object.
         self._current: list[_Ticket] = []
         self.destroyed.connect(partial(_release, self._current))
+        if finished:
+            self.finished.connect(finished)
+        if failed:
+            self.failed.connect(failed)
 
     @property
     def running(self) -> bool:
         return bool(self._current)
 
-    def start(self, job: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs) -> None:
+    def start(self, job: Callable[P, Result], /, *args: P.args, **kwargs: P.kwargs) -> None:
         """Call `job` in the worker, with `progress=` if it takes that. Name it through `lazy`."""
         queued = self._jobs.busy(self.lane) and not self.running
         _release(self._current)

@@ -65,6 +65,7 @@ class MainWindow(QMainWindow):
         titles = {key: title for key, (title, _) in WORKSPACES.items()}
         self.menus = Menus(self.menu_bar, studio, titles)
         self.build = cast("BuildWorkspace", self.show_workspace("build"))
+        self.build.sheets[self.build.key].setFocus()
         studio.moved.connect(self._go)
         studio.noticed.connect(self.notice.notify)
         studio.jobs.faulted.connect(self.faults.report)
@@ -84,7 +85,7 @@ class MainWindow(QMainWindow):
         workspace = self._workspaces[key]
         if workspace is not self._stack.currentWidget():
             self._stack.setCurrentWidget(workspace)
-            workspace.sheets[workspace.key].setFocus()
+            workspace.setFocus()
             self.menus.follow(workspace)
         return workspace
 

@@ -129,7 +129,7 @@ class Sheet(QWidget):
 
 
 class Workspace(QWidget):
-    """Its pages are made from `shared`. Unless it `scrolls` them, each fits itself to the window."""
+    """Its pages are made from `shared`. Unless it `scrolls` them, each fits the window."""
 
     #: The user has arrived at a page.
     entered = Signal()

@@ -44,7 +44,7 @@ def test_before_training_and_after_a_change_of_settings(studio, show, done):
     studio.set_result(specimen())
     done()
     assert (page.view.state, page.stale.isVisible()) == ("content", False)
-    assert page.show_panel(tabs, "Encode").inputs[0].box.text() in TEXT
+    assert show_panel(page.tabs, "Encode").inputs[0].box.text() in TEXT
     studio.update({"model.vocab_size": 300})
     assert page.stale.isVisible()
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from PySide6.QtWidgets import QLineEdit
 
 from tokstudio.dataset.fit import Config, fit, positions
-from tokstudio.errors import TokstudioError
 from tokstudio.gui.dataset.job import DatasetJob, DatasetPage
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets import dialogs
@@ -32,7 +31,7 @@ class FitPage(DatasetPage):
         self._shown: object = None
         self._findings = column()
         self._failure = Banner()
-        self._task = job.studio.task(Lane.FILES, self)
+        self._task = job.studio.task(Lane.FILES, self, self._set_config, self._failure.show_error)
         browse = Button("Browse…", self._browse, icon="folder")
         chooser = row((self.model, 1), browse, Button("Check", self._check))
         hint = "Only its config.json is read."
@@ -40,8 +39,6 @@ class FitPage(DatasetPage):
         caveat = Label(_CAVEAT, "caption", wrap=True)
         add(self.body, tile, ProgressPanel(self._task), caveat, STRETCH)
         self.model.returnPressed.connect(self._check)
-        self._task.finished.connect(self._set_config)
-        self._task.failed.connect(self._fail)
 
     def refresh(self) -> None:
         plan, config = self.job.plan, self._config
@@ -75,6 +72,3 @@ class FitPage(DatasetPage):
     def _set_config(self, config: Config | None) -> None:
         self._config = config
         self.refresh()
-
-    def _fail(self, error: TokstudioError) -> None:
-        self._failure.show_error(error)

@@ -45,14 +45,10 @@ class DatasetJob(QObject):
         self.problem: DatasetError | None = None
         self.plan: Plan | None = None
         self.totals: DatasetTotals | None = None
-        self.measuring = studio.task(Lane.ENGINE, self)
+        self.measuring = studio.task(Lane.ENGINE, self, self._set_lengths, self._fail)
         self.measuring.updated.connect(self._show_so_far)
-        self.measuring.finished.connect(self._set_lengths)
-        self.measuring.failed.connect(self._fail)
         self.measuring.cancelled.connect(self.changed)
-        self._framing = studio.task(Lane.FILES, self)
-        self._framing.finished.connect(self._set_frame)
-        self._framing.failed.connect(self._fail)
+        self._framing = studio.task(Lane.FILES, self, self._set_frame, self._fail)
 
     @property
     def has_inputs(self) -> bool:

@@ -10,7 +10,7 @@ from tokstudio.gui.dataset.job import DatasetJob, DatasetPage
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, clear, column, panel, row
 from tokstudio.gui.widgets.states import StateView
-from tokstudio.gui.widgets.tables import CellTable
+from tokstudio.gui.widgets.tables import CellTable, one_line
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.jobs.lazy import lazy
@@ -34,10 +34,8 @@ class RowsPage(DatasetPage):
         self._tile = Tile("Row", self._details)
         self.view = StateView(panel(column(self.table, self._tile, STRETCH, spacing=SECTION)))
         self._asked: object = None
-        self._task = job.studio.task(Lane.ENGINE, self)
+        self._task = job.studio.task(Lane.ENGINE, self, self._show, self._fail)
         add(self.body, self.view)
-        self._task.finished.connect(self._show)
-        self._task.failed.connect(self._fail)
         self.table.selection_changed.connect(self._show_row)
 
     def refresh(self) -> None:
@@ -78,9 +76,7 @@ class RowsPage(DatasetPage):
             for name, value in [("Decoded", shown.decoded), *shown.values.items()]:
                 heading = Label(printable(name), "muted", wrap=True)
                 heading.setFixedWidth(_NAME_WIDTH)
-                text = Label(
-                    printable(value).replace("\n", "↵"), "mono", wrap=True, selectable=True
-                )
+                text = Label(one_line(value), "mono", wrap=True, selectable=True)
                 add(self._details, row(column(heading, STRETCH), (text, 1)))
 
     def _fail(self, error: TokstudioError) -> None:

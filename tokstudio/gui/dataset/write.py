@@ -41,10 +41,10 @@ class WritePage(DatasetPage):
         self.outcome = Banner()
         self.loading = Snippet("Load it")
         self.code = Snippet("Copy as code")
-        self.writing = job.studio.task(Lane.ENGINE, self)
+        self.writing = job.studio.task(Lane.ENGINE, self, self._show_report, self._fail)
         self._path = Path("ids")
         self._asked: object = None
-        self._coding = job.studio.task(Lane.FILES, self)
+        self._coding = job.studio.task(Lane.FILES, self, self.code.set_text)
         self._summary = Label(wrap=True)
         self._about_code = Label(role="muted", wrap=True)
         add(
@@ -56,10 +56,7 @@ class WritePage(DatasetPage):
         )
         self.loading.hide()
         self.formats.chosen.connect(self.refresh)
-        self._coding.finished.connect(self.code.set_text)
         self._coding.failed.connect(lambda error: self._about_code.setText(str(error)))
-        self.writing.finished.connect(self._show_report)
-        self.writing.failed.connect(self._fail)
         self.writing.cancelled.connect(
             lambda: self.outcome.show_message("Cancelled. No file was written or changed.")
         )

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Generic
 
-from PySide6.QtCore import QUrl, Signal
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.studio import Studio
-from tokstudio.gui.tasks import Lane
+from tokstudio.gui.tasks import Lane, Result
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import TIGHT, add, column, panel, row
@@ -36,22 +36,18 @@ if TYPE_CHECKING:
 _LAST_FOLDER = "export_folder"
 
 
-class WriteJob(QWidget):
+class WriteJob(QWidget, Generic[Result]):
     """Shows the job's progress, and then how it ended. Hidden while there is nothing to show."""
 
-    finished = Signal(object)
-
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, finished: Callable[[Result], object]) -> None:
         super().__init__()
-        self.task = studio.task(Lane.FILES, self)
+        self.task = studio.task(Lane.FILES, self, finished, self._failed)
         self.banner = Banner()
         self.setLayout(column(ProgressPanel(self.task), self.banner))
-        self.task.finished.connect(self.finished)
-        self.task.failed.connect(self._failed)
         self.task.cancelled.connect(self.hide)
         self.hide()
 
-    def start(self, job: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
+    def start(self, job: Callable[P, Result], *args: P.args, **kwargs: P.kwargs) -> None:
         self._again: Callable[..., None] = partial(self.start, job, *args, **kwargs)
         self.banner.clear()
         self.show()
@@ -86,8 +82,7 @@ class FolderTile(Tile):
         self.path.setAccessibleName("Folder")
         self.path.returnPressed.connect(self.export)
         self.button = Button("Export", self.export, kind="primary")
-        self.job = WriteJob(studio)
-        self.job.finished.connect(self._exported)
+        self.job = WriteJob(studio, self._exported)
         self.job.task.running_changed.connect(self.button.setDisabled)
         self.snippet = Snippet("Load it in Python")
         why = Label(WHY_AUTO_TOKENIZER, "caption", wrap=True)
@@ -138,8 +133,7 @@ class FormatList(QWidget):
         super().__init__()
         self._result: TrainResult | None = None
         self._rows: dict[str, tuple[Label, Button]] = {}
-        self.job = WriteJob(studio)
-        self.job.finished.connect(self._saved)
+        self.job = WriteJob(studio, self._saved)
         layout = column(spacing=12)
         self.setLayout(layout)
         for name, form in FORMATS.items():

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QScrollArea, QWidget
 
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.studio import Studio
-from tokstudio.gui.tasks import Lane, Result
+from tokstudio.gui.tasks import Lane, Result, Task
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import add, column, panel, row
@@ -46,16 +46,15 @@ class HubTile(Tile):
         self.form.changed.connect(self._reset)
         self.banner = Banner()
         self.snippet = Snippet("Load it from the Hub")
-        self._task = studio.task(Lane.FILES, self)
-        self._task.finished.connect(lambda value: self._then(value))
-        self._task.failed.connect(self._failed)
+        self._task: Task[object] = studio.task(
+            Lane.FILES, self, lambda value: self._then(value), self._failed
+        )
         self._task.cancelled.connect(self._cancelled)
         self._task.running_changed.connect(self._set_busy)
         self._task.running_changed.connect(lambda: QTimer.singleShot(50, self, self._reveal))
         add(self.body, self.form, ProgressPanel(self._task), self.banner, self.snippet)
         self.snippet.hide()
-        login = studio.task(Lane.FILES, self)
-        login.finished.connect(self.form.sign_in.setHidden)
+        login = studio.task(Lane.FILES, self, self.form.sign_in.setHidden)
         login.start(lazy.hub.upload.has_login)
 
     def set_result(self, result: TrainResult) -> None:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from tokstudio.gui.export.folder import FolderTile, FormatList
 from tokstudio.gui.export.hub import HubTile
 from tokstudio.gui.studio import Studio
-from tokstudio.gui.tasks import Lane
+from tokstudio.gui.tasks import Lane, Task
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.boxes import SECTION, STRETCH, column, scrolled
 from tokstudio.gui.widgets.buttons import Disclosure
@@ -44,10 +44,9 @@ class ExportPanel(QWidget):
             Disclosure("Other formats", self.formats),
         )
         self.setLayout(column(self.folder, self.hub, more, STRETCH, spacing=SECTION))
-        self._describing = studio.task(Lane.FILES, self)
-        self._describing.finished.connect(self.folder.show_portability)
+        self._describing = studio.task(Lane.FILES, self, self.folder.show_portability)
         self._describing.finished.connect(self.formats.show_portability)
-        self._preloading = studio.task(Lane.FILES, self)
+        self._preloading: Task[None] = studio.task(Lane.FILES, self)
 
     def set_result(self, result: TrainResult, facts: recipe.Card) -> None:
         """`facts` take the place of the card in the result's own recipe."""

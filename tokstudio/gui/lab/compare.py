@@ -132,12 +132,10 @@ class SideBySide(QWidget):
         self.input = TextInput("Text", FIRST_TEXT)
         self.message = Banner()
         self._tiles = column()
-        self.task = TokenizerTask(jobs, self)
+        self.task = TokenizerTask(jobs, self, self._show, self.message.show_error)
         hint = Label(_HINT, "caption", wrap=True)
         self.setLayout(column(self.input, hint, self.message, self._tiles, STRETCH))
         self.input.box.edited.connect(self._ask)
-        self.task.finished.connect(self._show)
-        self.task.failed.connect(self.message.show_error)
 
     def set_entries(self, entries: list[TokenizerEntry]) -> None:
         """More than the worker keeps loaded would be parsed again on every keystroke."""
@@ -172,12 +170,11 @@ class CorpusComparison(QWidget):
         self.measure = Button("Measure", self._measure, kind="primary", icon="play")
         self.figures = FiguresView()
         self.view = StateView(panel(column(self.figures, STRETCH)))
-        self.task = studio.task(Lane.ENGINE, self)
+        self.task = studio.task(Lane.ENGINE, self, self._show)
         line = row(Label("Text", "muted"), (self.corpus, 1), self.part, self.measure)
         self.setLayout(column(line, ProgressPanel(self.task), (self.view, 1)))
         self.corpus.changed.connect(self._forget)
         self.part.activated.connect(self._forget)
-        self.task.finished.connect(self._show)
         self.task.failed.connect(lambda error: self.view.show_failed("Not measured", error))
         self._forget()
 

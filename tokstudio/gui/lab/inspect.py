@@ -68,7 +68,7 @@ class TracePanel(EntryPanel):
             "Mask labels by offsets. Searching for a marker's ids is unreliable."
         )
         self.word = WordTile(studio.jobs)
-        self.task = TokenizerTask(studio.jobs, self)
+        self.task = TokenizerTask(studio.jobs, self, self._show, self._fail)
         stages = Tile("", named_rows({**self.rows}), self.positions, self.snippet)
         self.setLayout(column(self.input, self.error, stages, self.word, STRETCH, spacing=12))
         self.snippet.hide()
@@ -78,8 +78,6 @@ class TracePanel(EntryPanel):
         for view in list(self.rows.values())[1:]:
             view.hovered.connect(partial(self._hover, view))
             view.clicked.connect(partial(self._explain, view))
-        self.task.finished.connect(self._show)
-        self.task.failed.connect(self._fail)
 
     def load(self, entry: TokenizerEntry) -> None:
         self._ask()

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QItemSelectionModel, Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtCore import QItemSelectionModel
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tokstudio.display import byte_size, counted, duration
@@ -20,7 +19,7 @@ from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import STRETCH, add, column, panel, row
 from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.states import StateView
-from tokstudio.gui.widgets.tables import CellTable
+from tokstudio.gui.widgets.tables import CellTable, on_delete
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tokenizer.entries import run_entry
 from tokstudio.jobs.lazy import lazy
@@ -56,8 +55,8 @@ class RunsPage(LabPage):
         ]
         self._compare = Button("Compare", partial(self._hand_over, "compare"), icon="compare")
         self._delete = Button("Delete", self._delete_selected, kind="icon", icon="trash")
-        self._loading = studio.task(Lane.FILES, self)
-        self._exporting = studio.task(Lane.FILES, self)
+        self._loading = studio.task(Lane.FILES, self, self.open_in_build, self.message.show_error)
+        self._exporting = studio.task(Lane.FILES, self, self._export, self.message.show_error)
         inspect, *others, rename = self._for_one
         tools = row(inspect, self._compare, *others, STRETCH, rename, self._delete)
         self.view = StateView(panel(column(tools, (self.table, 1), self.details)))
@@ -70,13 +69,7 @@ class RunsPage(LabPage):
         self.tokenizers.listing.failed.connect(self.message.show_error)
         self.table.selection_changed.connect(self._show_selection)
         self.table.activated.connect(self._inspect)
-        self._loading.finished.connect(self.open_in_build)
-        self._loading.failed.connect(self.message.show_error)
-        self._exporting.finished.connect(self._export)
-        self._exporting.failed.connect(self.message.show_error)
-        shortcut = QShortcut(QKeySequence.StandardKey.Delete, self.table)
-        shortcut.setContext(Qt.ShortcutContext.WidgetShortcut)
-        shortcut.activated.connect(self._delete_selected)
+        on_delete(self.table, self._delete_selected)
 
     def select(self, run_ids: Iterable[str]) -> None:
         wanted = set(run_ids)

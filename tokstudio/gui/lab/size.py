@@ -45,7 +45,7 @@ class SizePage(LabPage):
         self.take_size = Button("Take this size", self._take, kind="primary")
         self.message = Banner()
         self.study = SizeStudy(studio)
-        self.task = studio.task(Lane.ENGINE, self)
+        self.task = studio.task(Lane.ENGINE, self, self._taken, self.message.show_error)
         top = row((self.runs, 1), self.take_size)
         content = column(top, self.message, ProgressPanel(self.task), (scrolled(self.study), 1))
         self.view = StateView(panel(content))
@@ -53,8 +53,6 @@ class SizePage(LabPage):
         self.runs.activated.connect(lambda index: self.study.set_run(self._runs[index]))
         self.tokenizers.changed.connect(self.refresh)
         self.task.running_changed.connect(self.take_size.setDisabled)
-        self.task.finished.connect(self._taken)
-        self.task.failed.connect(self.message.show_error)
 
     def refresh(self) -> None:
         if not self.isVisible():
@@ -118,8 +116,10 @@ class SizeStudy(QWidget):
         self.input = TextInput("Text", FIRST_TEXT, lines=1)
         self.tokens = TokenView(3)
         self.count = Label(role="muted")
-        self._previewing = TokenizerTask(studio.jobs, self, every_answer=True)
-        self._counting = studio.task(Lane.ENGINE, self)
+        self._previewing = TokenizerTask(
+            studio.jobs, self, self._show_preview, self.message.show_error, every_answer=True
+        )
+        self._counting = studio.task(Lane.ENGINE, self, self._show_rare)
         self._arrange()
         self._connect()
 
@@ -144,9 +144,6 @@ class SizeStudy(QWidget):
         self.input.box.edited.connect(self._ask_preview)
         for plot in (self.compression, self.rare):
             plot.dragged.connect(lambda size: self.vocab_size.setValue(round(size, -1)))
-        self._previewing.finished.connect(self._show_preview)
-        self._previewing.failed.connect(self.message.show_error)
-        self._counting.finished.connect(self._show_rare)
         self._counting.failed.connect(
             lambda error: self.message.show_message(
                 f"Rare tokens need the corpus. {error.cause}", "warning"

@@ -64,7 +64,7 @@ class SweepPage(LabPage):
         self.summary = Label(role="muted", wrap=True)
         self.message = Banner()
         self.start = Button("Train all", self._start, kind="primary", icon="play")
-        self.task = studio.task(Lane.ENGINE, self)
+        self.task = studio.task(Lane.ENGINE, self, self._report, self.message.show_error)
         self._arrange()
         self.sizes.textChanged.connect(self.refresh)
         self.held_out.valueChanged.connect(self.refresh)
@@ -72,8 +72,6 @@ class SweepPage(LabPage):
             box.toggled.connect(self.refresh)
         self.task.running_changed.connect(self.refresh)
         self.task.running_changed.connect(self.tokenizers.refresh)
-        self.task.finished.connect(self._report)
-        self.task.failed.connect(self.message.show_error)
         self.task.cancelled.connect(
             lambda: self.message.show_message("Stopped. The finished trainings are in Runs.")
         )
@@ -124,7 +122,7 @@ class SweepPage(LabPage):
     def _start(self) -> None:
         self.message.clear()
         self._queued = self._recipes
-        cache = self.studio.settings.get("cache_counts", True)
+        cache = self.studio.caches_counts
         self.task.start(lazy.workflows.queries.sweep.sweep, self._queued, cache=cache)
 
     def _report(self, outcomes: list[SweepOutcome]) -> None:

@@ -62,9 +62,7 @@ class WordTile(Tile):
         self._merges = panel(column(title, self._tree_area))
         places, alike = named_rows({**self.contexts}), column(self.look_alikes, STRETCH)
         add(self.body, self.error, row((places, 1), (alike, 1)), self._merges)
-        self.task = TokenizerTask(jobs, self)
-        self.task.finished.connect(self._show)
-        self.task.failed.connect(self.error.show_error)
+        self.task = TokenizerTask(jobs, self, self._show, self.error.show_error)
         word.textEdited.connect(self.explain)
 
     def set_entry(self, entry: TokenizerEntry) -> None:

@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from tokstudio.gui.theme import mono_font
+from tokstudio.gui.widgets.text import fit_lines
 
 
 class SpinBox(QDoubleSpinBox):
@@ -121,7 +122,7 @@ def _line() -> Editor:
 def _lines() -> Editor:
     box = QPlainTextEdit(tabChangesFocus=True)
     box.setFont(mono_font())
-    box.setFixedHeight(box.fontMetrics().lineSpacing() * 5 + 22)
+    fit_lines(box, 5)
     return Editor(box, box.toPlainText, box.setPlainText, box.textChanged)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from typing import Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
@@ -57,7 +58,7 @@ def _amount(number: float, unit: str) -> str:
 class ProgressPanel(QFrame):
     """Follows a task, and is visible only while that runs. `actions` sit beside Cancel."""
 
-    def __init__(self, task: Task, actions: Sequence[QWidget] = ()) -> None:
+    def __init__(self, task: Task[Any], actions: Sequence[QWidget] = ()) -> None:
         super().__init__()
         self.setProperty("role", "tile")
         self.stage = ElidedLabel(role="heading")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QFont, QFontMetrics
+from PySide6.QtGui import QFont, QFontMetrics, QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from tokstudio.display import printable
@@ -14,10 +14,10 @@ from tokstudio.gui.widgets.text import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 Cell = Callable[[int, int], object]
-_ROOT = QModelIndex()
+ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LONGEST_CELL = 500
 
 
@@ -34,7 +34,29 @@ def style_table(table: QTableView, name: str) -> None:
     header = table.horizontalHeader()
     header.setHighlightSections(False)
     header.setStretchLastSection(True)
-    header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    header.setDefaultAlignment(_LEFT)
+
+
+def fit_rows(table: QTableView, most: int, spare: int = 0) -> None:
+    """As tall as its rows, up to `most` of them, and `spare` pixels more."""
+    rows = max(min(table.model().rowCount(), most), 1) * table.verticalHeader().defaultSectionSize()
+    edges = table.horizontalHeader().sizeHint().height() + 2 * table.frameWidth()
+    table.setFixedHeight(rows + edges + spare)
+
+
+def selected_rows(table: QTableView) -> list[int]:
+    ranges = table.selectionModel().selection().toList()
+    return sorted({row for each in ranges for row in range(each.top(), each.bottom() + 1)})
+
+
+def on_delete(table: QTableView, remove: Callable[[], object]) -> None:
+    shortcut = QShortcut(QKeySequence.StandardKey.Delete, table)
+    shortcut.setContext(Qt.ShortcutContext.WidgetShortcut)
+    shortcut.activated.connect(remove)
+
+
+def one_line(text: str) -> str:
+    return text if text.isprintable() else printable(text).replace("\n", "↵")
 
 
 class _Cells(QAbstractTableModel):
@@ -48,15 +70,14 @@ class _Cells(QAbstractTableModel):
         self.cell: Cell = lambda row, column: ""
         self._numeric, self.mono, self._font = numeric, mono, mono_font()
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self.rows
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.columns)
 
     def text(self, row: int, column: int) -> str:
-        text = str(self.cell(row, column))[:_LONGEST_CELL]
-        return text if text.isprintable() else printable(text).replace("\n", "↵")
+        return one_line(str(self.cell(row, column))[:_LONGEST_CELL])
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
         match role:
@@ -65,7 +86,7 @@ class _Cells(QAbstractTableModel):
             case _Role.ToolTipRole:
                 return tooltip(self.text(index.row(), index.column()))
             case _Role.TextAlignmentRole:
-                return _RIGHT if index.column() in self._numeric else _LEFT
+                return RIGHT if index.column() in self._numeric else _LEFT
             case _Role.FontRole if index.row() in self.bold_rows:
                 bold = QFont()
                 bold.setBold(True)
@@ -85,7 +106,7 @@ class _Cells(QAbstractTableModel):
             case _Role.ToolTipRole:
                 return tooltip(list(self.columns.values())[section])
             case _Role.TextAlignmentRole:
-                return _RIGHT if section in self._numeric else _LEFT
+                return RIGHT if section in self._numeric else _LEFT
         return None
 
 
@@ -131,15 +152,12 @@ class CellTable(QTableView):
         self.set_cells(len(rows), lambda row, column: rows[row][column])
 
     def selected_rows(self) -> list[int]:
-        ranges = self.selectionModel().selection().toList()
-        return sorted({row for each in ranges for row in range(each.top(), each.bottom() + 1)})
+        return selected_rows(self)
 
     def fit_height(self, most_rows: int) -> None:
-        rows = max(min(self.row_count, most_rows), 1) * self.verticalHeader().defaultSectionSize()
-        header = self.horizontalHeader()
         # Without a wide column to give way, the table may have to scroll sideways.
-        bar = self.horizontalScrollBar().sizeHint().height() * header.stretchLastSection()
-        self.setFixedHeight(rows + header.sizeHint().height() + bar + 6)
+        scrolls = self.horizontalHeader().stretchLastSection()
+        fit_rows(self, most_rows, self.horizontalScrollBar().sizeHint().height() * scrolls + 4)
 
     def _fit(self) -> None:
         """From a few rows at each end, which is far quicker than Qt's own fitting."""

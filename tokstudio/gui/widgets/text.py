@@ -7,7 +7,7 @@ from typing import Literal
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLabel, QPlainTextEdit, QSizePolicy, QWidget
 
 from tokstudio.gui.theme import mono_font
 from tokstudio.gui.widgets.boxes import restyle
@@ -59,6 +59,11 @@ class Badge(Label):
     def set_badge(self, text: str, tone: Tone | None = None) -> None:
         self.setText(text)
         restyle(self, tone=tone)
+
+
+def fit_lines(box: QPlainTextEdit, lines: int) -> None:
+    box.setFixedHeight(lines * box.fontMetrics().lineSpacing() + 22)
+    box.setTabStopDistance(box.fontMetrics().horizontalAdvance(" " * 8))
 
 
 def tooltip(text: str) -> str:

@@ -42,9 +42,7 @@ class BasePanel(Page):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._opened = ""
-        self._task = studio.task(Lane.FILES, self)
-        self._task.finished.connect(self._show_facts)
-        self._task.failed.connect(self._show_failure)
+        self._task = studio.task(Lane.FILES, self, self._show_facts, self._show_failure)
         self.location = QLineEdit(placeholderText="openai-community/gpt2")
         self.location.setAccessibleName("Tokenizer to start from")
         self.location.textEdited.connect(self._set_location)

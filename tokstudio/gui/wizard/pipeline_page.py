@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 
 from tokstudio.gui.studio import Studio
-from tokstudio.gui.tasks import Lane
+from tokstudio.gui.tasks import Lane, Task
 from tokstudio.gui.widgets.banner import Banner, ProblemList
 from tokstudio.gui.widgets.boxes import STRETCH, add, clear, column
 from tokstudio.gui.widgets.buttons import Button, Disclosure
@@ -122,8 +122,9 @@ class NormalizerPage(PipelinePage):
     def __init__(self, studio: Studio) -> None:
         if_empty = "No normalizer: text stays exactly as it is. That suits most language models."
         super().__init__(studio, "normalizers", NORMALIZERS, "normalizer", if_empty)
-        self._collisions = studio.task(Lane.PREVIEW, self)
-        self._collisions.finished.connect(lambda note: self.note.show_message(note, "warning"))
+        self._collisions: Task[str] = studio.task(
+            Lane.PREVIEW, self, lambda note: self.note.show_message(note, "warning")
+        )
 
     def refresh(self) -> None:
         super().refresh()

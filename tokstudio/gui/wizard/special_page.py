@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
     QAbstractItemView,
@@ -19,7 +17,7 @@ from tokstudio.gui.theme import mono_font
 from tokstudio.gui.widgets.banner import ProblemList
 from tokstudio.gui.widgets.boxes import STRETCH, add, divider, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.tables import style_table
+from tokstudio.gui.widgets.tables import fit_rows, on_delete, selected_rows, style_table
 from tokstudio.gui.widgets.text import describe
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.wizard.forms import Inheritable, RecipeForm
@@ -62,10 +60,7 @@ class SpecialTokensPage(Page):
 
     def refresh(self) -> None:
         self.model.refresh()
-        rows = min(max(self.model.rowCount(), 1), _MOST_ROWS)
-        header = self.table.horizontalHeader().sizeHint().height()
-        row_height = self.table.verticalHeader().defaultSectionSize()
-        self.table.setFixedHeight(header + rows * row_height + 2 * self.table.frameWidth() + 2)
+        fit_rows(self.table, _MOST_ROWS, 2)
         self._enable()
 
     def _table(self) -> QTableView:
@@ -80,15 +75,12 @@ class SpecialTokensPage(Page):
         header.setDefaultSectionSize(self.fontMetrics().horizontalAdvance("mask") + 22)
         header.setSectionResizeMode(ID, QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(TEXT, QHeaderView.ResizeMode.Stretch)
-        delete = QShortcut(QKeySequence(QKeySequence.StandardKey.Delete), table)
-        delete.setContext(Qt.ShortcutContext.WidgetShortcut)
-        delete.activated.connect(self._remove_selected)
+        on_delete(table, self._remove_selected)
         return table
 
     def _selected(self) -> int | None:
         """The row of the selected token, if it is one of the user's own."""
-        rows = [index.row() for index in self.table.selectionModel().selectedRows()]
-        return next((row for row in rows if row < len(self.tokens)), None)
+        return next((row for row in selected_rows(self.table) if row < len(self.tokens)), None)
 
     def _enable(self) -> None:
         index = self._selected()

@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 
 from tokstudio.display import printable
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.theme import mono_font, theme
 from tokstudio.gui.widgets.icons import icon
+from tokstudio.gui.widgets.tables import ROOT, Index
 from tokstudio.gui.widgets.text import tooltip
 from tokstudio.recipe.assembly.derived import special_tokens
 from tokstudio.recipe.chat.template import assuming
@@ -28,9 +29,7 @@ ROLE_HELP: dict[Role, str] = {
     "mask": "Hides a token that the model learns to guess.",
 }
 
-Index = QModelIndex | QPersistentModelIndex
 Data = Qt.ItemDataRole
-_ROOT = QModelIndex()
 
 
 def named(text: str, others: list[SpecialToken]) -> SpecialToken:
@@ -62,11 +61,11 @@ class SpecialTokenModel(QAbstractTableModel):
         # Not a reset, which would lose the keyboard's place in the table.
         before, changed = len(self._rows), rows != self._rows
         if len(rows) > before:
-            self.beginInsertRows(_ROOT, before, len(rows) - 1)
+            self.beginInsertRows(ROOT, before, len(rows) - 1)
             self._rows = rows
             self.endInsertRows()
         elif len(rows) < before:
-            self.beginRemoveRows(_ROOT, len(rows), before - 1)
+            self.beginRemoveRows(ROOT, len(rows), before - 1)
             self._rows = rows
             self.endRemoveRows()
         self._rows = rows
@@ -94,10 +93,10 @@ class SpecialTokenModel(QAbstractTableModel):
             rows.append(_Row(f"{first_spare}–{len(tokens) - 1}", tokens[first_spare], "and so on"))
         return rows
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self._rows)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else FIRST_ROLE + len(ROLES)
 
     def headerData(self, section: int, side: Qt.Orientation, role: int = Data.DisplayRole) -> Any:

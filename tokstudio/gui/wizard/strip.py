@@ -84,11 +84,8 @@ class LiveStrip(Page):
         self._index = 0
         self._shown: object = None
         self._lay_out()
-        self._rehearsal = studio.task(Lane.PREVIEW, self)
-        self._rehearsal.finished.connect(self._show_rehearsal)
-        self._rehearsal.failed.connect(self._show_failure)
-        self._losses = studio.task(Lane.PREVIEW, self)
-        self._losses.finished.connect(self._show_losses)
+        self._rehearsal = studio.task(Lane.PREVIEW, self, self._show_rehearsal, self._show_failure)
+        self._losses = studio.task(Lane.PREVIEW, self, self._show_losses)
         self.text.textChanged.connect(self._rehearse)
 
     def refresh(self) -> None:

@@ -50,9 +50,9 @@ class TemplatePage(Page):
         self.single = TokenView(max_lines=2, name="Single example")
         self.pair = TokenView(max_lines=3, name="Pair example")
         self.decoder = Label(role="mono", wrap=True)
-        self._example = studio.task(Lane.PREVIEW, self)
-        self._example.finished.connect(self._show_example)
-        self._example.failed.connect(lambda _: self._show_example(([], [])))
+        self._example = studio.task(
+            Lane.PREVIEW, self, self._show_example, lambda _: self._show_example(([], []))
+        )
         kinds = Tile("", self.kinds, self.custom, ProblemList("template.kind"))
         add(kinds.body, divider(), self._examples())
         derived = "It follows from the model and the steps, so it cannot be set wrong."
@@ -117,8 +117,7 @@ class ChatPanel(Page):
         self._example = panel(column(title, self.tokens, self._legend, spacing=TIGHT))
         choice = RecipeForm(studio, "template", ["chat"])
         add(self.body, Tile("Chat", choice, self._jinja, self._example))
-        self._task = studio.task(Lane.PREVIEW, self)
-        self._task.finished.connect(self._show_example)
+        self._task = studio.task(Lane.PREVIEW, self, self._show_example)
         # The reason is among the recipe's problems, beside its field.
         self._task.failed.connect(self._example.hide)
         self._example.hide()

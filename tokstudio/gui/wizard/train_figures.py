@@ -37,10 +37,8 @@ class TrainFigures(Tile):
         self._newest = panel(column(Label("Newest tokens", "strong"), self.newest, spacing=TIGHT))
         self._result: TrainResult | None = None
         self._spelling = Spelling()
-        self._spelling_task = studio.task(Lane.FILES, self)
-        self._spelling_task.finished.connect(self._set_spelling)
-        self._newest_task = studio.task(Lane.PREVIEW, self)
-        self._newest_task.finished.connect(self._show_newest)
+        self._spelling_task = studio.task(Lane.FILES, self, self._set_spelling)
+        self._newest_task = studio.task(Lane.PREVIEW, self, self._show_newest)
         stats = row(self.size_stat, self.ratio, self.text_read, self.time)
         add(self.body, stats, divider(), self._newest, (self.plot, 1))
 

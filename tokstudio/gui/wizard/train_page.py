@@ -139,7 +139,7 @@ class TrainPage(Page):
         cluster = QLineEdit(settings.get("cluster", ""), placeholderText="tcp://scheduler:8786")
         cluster.textChanged.connect(partial(settings.set, "cluster"))
         cache = QCheckBox("Keep the counts for next time")
-        cache.setChecked(settings.get("cache_counts", True))
+        cache.setChecked(self.studio.caches_counts)
         cache.toggled.connect(partial(settings.set, "cache_counts"))
         return Tile(
             "",

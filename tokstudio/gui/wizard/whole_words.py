@@ -39,9 +39,7 @@ class WholeWordsPanel(Page):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._tried = studio.recipe
-        self._task = studio.task(Lane.ENGINE, self)
-        self._task.finished.connect(self._show_effects)
-        self._task.failed.connect(self._show_failure)
+        self._task = studio.task(Lane.ENGINE, self, self._show_effects, self._show_failure)
         self._task.running_changed.connect(self.refresh)
         self.button = Button("Show what they change", self._try, icon="search")
         self.summary = Label(_INVITATION, "muted", wrap=True)
@@ -73,7 +71,7 @@ class WholeWordsPanel(Page):
 
     def _try(self) -> None:
         self._clear()
-        cache = self.studio.settings.get("cache_counts", True)
+        cache = self.studio.caches_counts
         self._task.start(lazy.workflows.train.preview_words, self._tried, cache=cache)
 
     def _show_effects(self, found: tuple[list[WordEffect], int]) -> None:

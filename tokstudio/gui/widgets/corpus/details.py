@@ -18,7 +18,7 @@ from tokstudio.gui.widgets.boxes import GAP, SECTION, STRETCH, add, clear, colum
 from tokstudio.gui.widgets.buttons import Disclosure
 from tokstudio.gui.widgets.editors import ComboBox, SpinBox
 from tokstudio.gui.widgets.options_form import CONTROL_WIDTH
-from tokstudio.gui.widgets.text import Label, describe
+from tokstudio.gui.widgets.text import Label, describe, fit_lines
 from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles
 from tokstudio.recipe.corpus import MAX_WEIGHT, Source
 
@@ -139,7 +139,7 @@ def _listing(name: str) -> QPlainTextEdit:
     box.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
     box.setAcceptDrops(False)
     box.setFont(mono_font())
-    box.setFixedHeight(box.fontMetrics().lineSpacing() * _LINES_SHOWN + 22)
+    fit_lines(box, _LINES_SHOWN)
     return box
 
 

@@ -22,6 +22,7 @@ from tokstudio.gui.widgets.corpus.details import SourceDetails
 from tokstudio.gui.widgets.corpus.sources import SourceTable
 from tokstudio.gui.widgets.options_form import OptionsForm
 from tokstudio.gui.widgets.progress_panel import ProgressPanel
+from tokstudio.gui.widgets.tables import selected_rows
 from tokstudio.gui.widgets.text import ElidedLabel
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.jobs.lazy import lazy
@@ -48,7 +49,7 @@ class CorpusPicker(QWidget):
         self._statistics = statistics
         #: What the last survey found, by source, so that rows do not blank while the next runs.
         self._known: dict[tuple[str, str], SourceFacts] = {}
-        self._task = studio.task(Lane.FILES, self)
+        self._task = studio.task(Lane.FILES, self, self._receive, self._stopped)
         self._trouble = Banner()
         self._download = panel(column(ProgressPanel(self._task)))
         self._zone = DropZone(self.chooser, roomy=statistics)
@@ -119,8 +120,6 @@ class CorpusPicker(QWidget):
         self.details.retry_requested.connect(self.look_again)
         self.details.skip_requested.connect(lambda: self._change(skip_bad=True))
         self.form.changed.connect(lambda name, value: self._change(**{name: value}))
-        self._task.finished.connect(self._receive)
-        self._task.failed.connect(self._stopped)
         self._task.cancelled.connect(self._stopped)
         self._task.updated.connect(self._follow)
         self._task.running_changed.connect(lambda _: self._download.hide())
@@ -132,13 +131,13 @@ class CorpusPicker(QWidget):
             self.changed.emit()
 
     def _remove(self) -> None:
-        gone = set(self.table.selected())
+        gone = set(selected_rows(self.table))
         sources = enumerate(self._corpus.sources)
         self._change(sources=[source for index, source in sources if index not in gone])
 
     def _edit_source(self, name: str, value: object) -> None:
         """Edit the selected sources. A text field also goes to all that wait for that choice."""
-        chosen = set(self.table.selected())
+        chosen = set(selected_rows(self.table))
         self._change(
             sources=[
                 source.replace(**{name: value})
@@ -159,7 +158,7 @@ class CorpusPicker(QWidget):
         self._known = dict(zip(map(_identity, self._corpus.sources), survey.sources, strict=True))
         self._show()
         faulty = [index for index, facts in enumerate(survey.sources) if facts.error]
-        if faulty and not set(faulty) & set(self.table.selected()):
+        if faulty and not set(faulty) & set(selected_rows(self.table)):
             self.table.selectRow(faulty[0])
         self.surveyed.emit()
 
@@ -182,12 +181,12 @@ class CorpusPicker(QWidget):
         self._options.setVisible(bool(sources))
         self.form.set_options(self._corpus)
         self.table.show_sources(sources, [self._known.get(_identity(each)) for each in sources])
-        if sources and not self.table.selected():
+        if sources and not selected_rows(self.table):
             self.table.selectRow(max(0, self.table.currentRow()))
         self._show_details()
 
     def _show_details(self) -> None:
-        if selected := self.table.selected():
+        if selected := selected_rows(self.table):
             source = self._corpus.sources[selected[0]]
             self.details.show_source(source, self._known.get(_identity(source)))
         self.details.setVisible(bool(selected))

@@ -14,14 +14,13 @@ from tokstudio.corpus.survey.facts import SourceFacts
 from tokstudio.display import byte_size, counted, printable
 from tokstudio.gui.theme import theme
 from tokstudio.gui.widgets.icons import icon
-from tokstudio.gui.widgets.tables import style_table
+from tokstudio.gui.widgets.tables import RIGHT, fit_rows, style_table
 from tokstudio.gui.widgets.text import tooltip
 from tokstudio.recipe.corpus import Source
 
 _HEADINGS = ("Source", "Holds", "Size", "Share")
 _ICONS = {"path": "file", "hub": "cloud", "text": "paste", "sample": "sparkle"}
 _MOST_ROWS_SHOWN = 6
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class SourceTable(QTableWidget):
@@ -42,7 +41,7 @@ class SourceTable(QTableWidget):
         for index in (2, 3):
             header.resizeSection(index, self.fontMetrics().horizontalAdvance("999 bytes") + 24)
             if item := self.horizontalHeaderItem(index):
-                item.setTextAlignment(_RIGHT)
+                item.setTextAlignment(RIGHT)
         theme.changed.connect(self._draw)
 
     def show_sources(self, sources: Sequence[Source], facts: Sequence[SourceFacts | None]) -> None:
@@ -51,13 +50,7 @@ class SourceTable(QTableWidget):
         with QSignalBlocker(self):
             self.setRowCount(len(sources))
         self._draw()
-        rows = min(len(sources), _MOST_ROWS_SHOWN) * self.verticalHeader().defaultSectionSize()
-        self.setFixedHeight(
-            self.horizontalHeader().sizeHint().height() + rows + 2 * self.frameWidth()
-        )
-
-    def selected(self) -> list[int]:
-        return sorted(index.row() for index in self.selectionModel().selectedRows())
+        fit_rows(self, _MOST_ROWS_SHOWN)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
@@ -81,7 +74,7 @@ class SourceTable(QTableWidget):
             name.setToolTip(tooltip(source.location if source.kind == "path" else ""))
             holds.setForeground(theme.color("danger" if facts and facts.error else "muted"))
             for item in figures:
-                item.setTextAlignment(_RIGHT)
+                item.setTextAlignment(RIGHT)
             for place, item in enumerate(items):
                 self.setItem(index, place, item)
 

@@ -30,9 +30,7 @@ class OpenButton(Button):
         self.status = Banner()
         self._tokenizers = TokenizerList.of(studio)
         self._location = ""
-        self._task = studio.task(Lane.FILES, self)
-        self._task.finished.connect(self._add)
-        self._task.failed.connect(self.status.show_error)
+        self._task = studio.task(Lane.FILES, self, self._add, self.status.show_error)
         self._task.cancelled.connect(self.status.clear)
         self._choices = QMenu(self)
         self._choices.addAction("A folder…", self._ask_folder)

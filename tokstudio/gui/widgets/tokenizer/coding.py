@@ -17,10 +17,10 @@ from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import MARGIN, STRETCH, TIGHT, column, row
 from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.tables import CellTable
-from tokstudio.gui.widgets.text import Badge, Label
+from tokstudio.gui.widgets.text import Badge, Label, fit_lines
 from tokstudio.gui.widgets.tiles import Stat, Tile
 from tokstudio.gui.widgets.tokenizer.entries import EntryPanel, TokenizerEntry, TokenizerTask
-from tokstudio.gui.widgets.tokens.text_input import FIRST_TEXT, DecodedView, TextInput, fit_lines
+from tokstudio.gui.widgets.tokens.text_input import FIRST_TEXT, DecodedView, TextInput
 from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.jobs.lazy import lazy
 from tokstudio.workflows.preview import Decoding, TokenCount
@@ -53,9 +53,11 @@ class EncodePanel(EntryPanel):
         self.table = CellTable("Encoding", _COLUMNS, wide=[1], numeric=[2, 3, 4, 5], mono=[1])
         self.decoded = DecodedView()
         self.verdict = Badge()
-        self.task = TokenizerTask(studio.jobs, self)
+        self.task = TokenizerTask(studio.jobs, self, self._show, self._fail)
         # Counting a long text takes seconds, which the next keystroke must not wait for.
-        self._totals = TokenizerTask(studio.jobs, self, Lane.FILES)
+        self._totals = TokenizerTask(
+            studio.jobs, self, self._show_totals, self.error.show_error, lane=Lane.FILES
+        )
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._arrange()
         self._connect()
@@ -90,11 +92,7 @@ class EncodePanel(EntryPanel):
         self.table.setMouseTracking(True)
         self.table.entered.connect(self._point_at_row)
         self.table.selectionModel().currentRowChanged.connect(self._point_at_row)
-        self.task.finished.connect(self._show)
-        self.task.failed.connect(self._fail)
         self._pause.timeout.connect(self._ask_totals)
-        self._totals.finished.connect(self._show_totals)
-        self._totals.failed.connect(self.error.show_error)
 
     def load(self, entry: TokenizerEntry) -> None:
         box = self.inputs[0].box
@@ -217,7 +215,7 @@ class DecodePanel(EntryPanel):
         self.tokens.show_ids(True)
         self.decoded = DecodedView()
         fit_lines(self.decoded, 4)
-        self.task = TokenizerTask(studio.jobs, self)
+        self.task = TokenizerTask(studio.jobs, self, self._show, self._fail)
         self.setLayout(
             column(
                 self.ids,
@@ -229,8 +227,6 @@ class DecodePanel(EntryPanel):
             )
         )
         self.ids.box.edited.connect(self._ask)
-        self.task.finished.connect(self._show)
-        self.task.failed.connect(self._fail)
 
     def load(self, entry: TokenizerEntry) -> None:
         self._ask()

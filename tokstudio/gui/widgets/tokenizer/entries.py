@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from tokstudio.gui.studio import Studio
-from tokstudio.gui.tasks import Jobs, Lane, Task
+from tokstudio.gui.tasks import Jobs, Lane, OnFailure, Result, Task
 from tokstudio.jobs.lazy import lazy
 from tokstudio.jobs.messages import Failed, Finished, Outcome, P
 from tokstudio.progress import Update
@@ -52,7 +52,7 @@ class _Question(NamedTuple):
     send: Callable[[list[Reference]], None]
 
 
-class TokenizerTask(Task):
+class TokenizerTask(Task[Result]):
     """For short jobs whose first argument is a tokenizer, or a list of them.
 
     A newer question about the same tokenizer waits for the running one, because stopping that
@@ -60,15 +60,22 @@ class TokenizerTask(Task):
     """
 
     def __init__(
-        self, jobs: Jobs, parent: QObject, lane: Lane = Lane.PREVIEW, *, every_answer: bool = False
+        self,
+        jobs: Jobs,
+        parent: QObject,
+        finished: Callable[[Result], object] | None = None,
+        failed: OnFailure | None = None,
+        *,
+        lane: Lane = Lane.PREVIEW,
+        every_answer: bool = False,
     ) -> None:
-        super().__init__(jobs, lane, parent)
+        super().__init__(jobs, lane, parent, finished, failed)
         self._every_answer = every_answer
         self._newest = self._sent = _Question([], lambda _: None)
 
     def ask(
         self,
-        job: Callable[Concatenate[Reference, P], object],
+        job: Callable[Concatenate[Reference, P], Result],
         entry: TokenizerEntry,
         *args: P.args,
         **kwargs: P.kwargs,
@@ -128,8 +135,7 @@ class TokenizerList(QObject):
         #: None until the store has been read.
         self.runs: list[Run | DamagedRun] | None = None
         self._opened: dict[str, TokenizerEntry] = {}
-        self.listing = studio.task(Lane.FILES, self)
-        self.listing.finished.connect(self._set_runs)
+        self.listing = studio.task(Lane.FILES, self, self._set_runs)
         studio.training.finished.connect(self.refresh)
 
     @staticmethod

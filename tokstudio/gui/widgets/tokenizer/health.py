@@ -38,10 +38,8 @@ class HealthPanel(QWidget):
         self._entry: TokenizerEntry | None = None
         self._tile = Tile()
         self.view = StateView(scrolled(panel(column(self._tile, STRETCH))))
-        self.task = Task(jobs, Lane.FILES, self)
+        self.task = Task(jobs, Lane.FILES, self, self._show, self._fail)
         self.setLayout(column(self.view))
-        self.task.finished.connect(self._show)
-        self.task.failed.connect(self._fail)
 
     def check(self, entry: TokenizerEntry) -> None:
         self._entry, self.findings = entry, []

@@ -40,16 +40,14 @@ class UsagePanel(QWidget):
         self._token_id = 0
         self._lines = column(spacing=0)
         self.examples = Tile("", self._lines)
-        self._counting = studio.task(Lane.ENGINE, self)
-        self._finding = TokenizerTask(studio.jobs, self, Lane.ENGINE)
+        self._counting = studio.task(Lane.ENGINE, self, self._set_usage, self.error.show_error)
+        self._finding = TokenizerTask(
+            studio.jobs, self, self._show_examples, self.error.show_error, lane=Lane.ENGINE
+        )
         line = row(Label("Frequencies in", "muted"), (self.corpus, 1), self.text, self.count)
         progress = ProgressPanel(self._counting)
         self.setLayout(column(line, progress, self.error, self.examples, spacing=TIGHT))
         self.corpus.changed.connect(self._forget)
-        self._counting.finished.connect(self._set_usage)
-        self._finding.finished.connect(self._show_examples)
-        for task in (self._counting, self._finding):
-            task.failed.connect(self.error.show_error)
         self._forget()
 
     def set_entry(self, entry: TokenizerEntry) -> None:

@@ -62,9 +62,15 @@ class VocabularyPanel(EntryPanel):
         )
         self.lengths = Plot("Token lengths", "Characters", "Tokens")
         self.usage = UsagePanel(studio)
-        self._loading = TokenizerTask(studio.jobs, self)
-        self._searching = TokenizerTask(studio.jobs, self)
-        self._saving = TokenizerTask(studio.jobs, self, Lane.FILES)
+        self._loading = TokenizerTask(studio.jobs, self, self._show_table)
+        self._searching = TokenizerTask(studio.jobs, self, self._show_rows, self.message.show_error)
+        self._saving = TokenizerTask(
+            studio.jobs,
+            self,
+            self._saved,
+            self.message.show_error,
+            lane=Lane.FILES,
+        )
         self._prepare_controls()
         self._arrange()
         self._connect()
@@ -107,14 +113,7 @@ class VocabularyPanel(EntryPanel):
         self.rows.horizontalHeader().sortIndicatorChanged.connect(self._search)
         self.rows.selection_changed.connect(self._select)
         self.usage.changed.connect(self._search)
-        self._loading.finished.connect(self._show_table)
         self._loading.failed.connect(lambda error: self.view.show_failed("Not loaded", error))
-        self._searching.finished.connect(self._show_rows)
-        self._saving.finished.connect(
-            lambda path: self.message.show_message(f"Saved {path}", "success")
-        )
-        for task in (self._searching, self._saving):
-            task.failed.connect(self.message.show_error)
 
     def load(self, entry: TokenizerEntry) -> None:
         self._table = None
@@ -176,6 +175,9 @@ class VocabularyPanel(EntryPanel):
 
     def _select(self) -> None:
         self.usage.find_examples(next((self.ids[row] for row in self.rows.selected_rows()), None))
+
+    def _saved(self, path: object) -> None:
+        self.message.show_message(f"Saved {path}", "success")
 
     def _save(self) -> None:
         path = dialogs.save_file(self, "Save these tokens", "vocabulary.csv", "CSV (*.csv)")

@@ -14,6 +14,7 @@ from tokstudio.display import counted, visible
 from tokstudio.gui.theme import theme
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import TIGHT, column
+from tokstudio.gui.widgets.text import fit_lines
 
 #: Laying out more would make typing slow, and a single line of a megabyte takes seconds.
 SHOWN_CHARACTERS = 5_000
@@ -165,11 +166,6 @@ class ExactTextEdit(QPlainTextEdit):
 
 def _units(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
-def fit_lines(box: QPlainTextEdit, lines: int) -> None:
-    box.setFixedHeight(lines * box.fontMetrics().lineSpacing() + 22)
-    box.setTabStopDistance(box.fontMetrics().horizontalAdvance(" " * 8))
 
 
 class TextInput(QWidget):
