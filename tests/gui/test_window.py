@@ -113,7 +113,7 @@ def test_damaged_files_are_set_aside_with_a_message(studio, reopen, damage):
 def test_settings_of_the_wrong_type_are_ignored(studio, reopen):
     studio.settings.path.parent.mkdir(parents=True)
     studio.settings.path.write_text('{"theme": 1, "geometry": "é", "recent_recipes": [1, "a"]}')
-    assert reopen().files.recent == ["a"]
+    assert reopen().menus.files.recent == ["a"]
 
 
 def test_a_draft_that_cannot_be_written_gives_a_message(window, studio, qtbot):

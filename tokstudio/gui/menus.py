@@ -120,7 +120,7 @@ class Menus(QObject):
         super().__init__(bar)
         self._window = bar.window()
         self._studio = studio
-        self._files = RecipeFiles(studio, self._window)
+        self.files = RecipeFiles(studio, self._window)
         #: Every action, by its label.
         self.actions: dict[str, QAction] = {}
         self._clearing = studio.task(Lane.FILES, self, self._cleared)
@@ -150,7 +150,7 @@ class Menus(QObject):
         return action
 
     def _file_menu(self, menu: QMenu) -> None:
-        files = self._files
+        files = self.files
         self._add(menu, "&New recipe", files.new, Key.New)
         self._add(menu, "&Open recipe…", files.choose_and_open, Key.Open)
         self.recent = menu.addMenu("Open &recent")
@@ -200,7 +200,7 @@ class Menus(QObject):
         self.actions["Cancel training"].setEnabled(studio.training.running)
 
     def _list_recent(self) -> None:
-        files = self._files
+        files = self.files
         self.recent.clear()
         for name in files.recent:
             self.recent.addAction(literal(name), partial(files.open, Path(name)))

@@ -56,9 +56,9 @@ class User:
         self.wait()
 
     def export(self, folder):
-        self.click("Export")
+        self.click("Export", self.wizard.main_button.parentWidget())
         self.answer("choose_folder", folder)
-        self.click("Export")
+        self.click("Export", self.page)
         self.wait()
         assert "Exported and verified" in shown_text(self.page)
         return AutoTokenizer.from_pretrained(folder)
