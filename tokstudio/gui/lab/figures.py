@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from tokstudio.analysis.figures import COLUMNS, Measurement, conclusions, groups
 from tokstudio.display import counted
-from tokstudio.gui.widgets.boxes import GAP, column
+from tokstudio.gui.widgets.boxes import column, grid
 from tokstudio.gui.widgets.plots.plot import Plot
 from tokstudio.gui.widgets.plots.series import Series
 from tokstudio.gui.widgets.tables import CellTable
@@ -40,13 +40,11 @@ class FiguresView(QWidget):
         self.ranks = Plot("Frequency against rank", "Rank", "Occurrences", log_x=True, log_y=True)
         self.lengths = Plot("Token lengths", "Characters", "% of tokens in the text")
         self.documents = Plot("Tokens per document", "Tokens", "% of documents that fit")
-        grid = QGridLayout()
-        grid.setSpacing(GAP)
-        for index, plot in enumerate((self.compression, self.ranks, self.lengths, self.documents)):
+        plots = (self.compression, self.ranks, self.lengths, self.documents)
+        for plot in plots:
             plot.setFixedHeight(340)
-            grid.addWidget(Tile("", plot), *divmod(index, 2))
-            grid.setColumnStretch(index % 2, 1)
-        self.setLayout(column(self.verdict, self.table, self.notes, grid))
+        tiles = grid((Tile("", plot) for plot in plots), 2)
+        self.setLayout(column(self.verdict, self.table, self.notes, tiles))
 
     def show_figures(self, measurements: list[Measurement]) -> None:
         self.measurements = measurements

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from tokstudio.display import counted
 from tokstudio.errors import TokstudioError
@@ -12,7 +12,7 @@ from tokstudio.gui.lab.page import LabPage
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import Banner
-from tokstudio.gui.widgets.boxes import STRETCH, add, column, panel, row, scrolled
+from tokstudio.gui.widgets.boxes import STRETCH, add, column, grid, panel, row, scrolled
 from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.corpus.picker import corpus_name
 from tokstudio.gui.widgets.editors import SpinBox
@@ -39,11 +39,7 @@ class _Checks(QWidget):
     def __init__(self, labels: dict[str, str]) -> None:
         super().__init__()
         self.boxes = {value: QCheckBox(literal(label)) for value, label in labels.items()}
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 0, 0)
-        for index, box in enumerate(self.boxes.values()):
-            grid.addWidget(box, *divmod(index, _PER_ROW))
-            grid.setColumnStretch(index % _PER_ROW, 1)
+        self.setLayout(grid(self.boxes.values(), _PER_ROW, spacing=6))
 
     def values(self) -> list[str]:
         return [value for value, box in self.boxes.items() if box.isChecked()]

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
+    QGridLayout,
     QHBoxLayout,
     QLayout,
     QScrollArea,
@@ -34,6 +37,18 @@ def column(*items: Item, spacing: int = GAP, margins: Margins = 0) -> QVBoxLayou
 def row(*items: Item, spacing: int = GAP, margins: Margins = 0) -> QHBoxLayout:
     layout = QHBoxLayout()
     _fill(layout, items, spacing, margins)
+    return layout
+
+
+def grid(widgets: Iterable[QWidget], columns: int, spacing: int = GAP) -> QGridLayout:
+    """Row by row, in columns of one width."""
+    layout = QGridLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for index, widget in enumerate(widgets):
+        layout.addWidget(widget, *divmod(index, columns))
+    for index in range(columns):
+        layout.setColumnStretch(index, 1)
     return layout
 
 

@@ -7,9 +7,9 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
-from tokstudio.gui.widgets.boxes import GAP, SECTION, STRETCH, Item, add, column, row
+from tokstudio.gui.widgets.boxes import SECTION, STRETCH, Item, add, column, grid, row
 from tokstudio.gui.widgets.icons import IconView
 from tokstudio.gui.widgets.text import Label
 
@@ -78,16 +78,10 @@ class ChoiceTiles(QWidget):
 
     def __init__(self, choices: Iterable[Alternative], columns: int = 3) -> None:
         super().__init__()
-        self.buttons: dict[str, QPushButton] = {}
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(GAP)
-        for index, choice in enumerate(choices):
-            self.buttons[choice.value] = tile = _ChoiceTile(choice)
-            tile.clicked.connect(partial(self._clicked, choice.value))
-            grid.addWidget(tile, *divmod(index, columns))
-        for index in range(columns):
-            grid.setColumnStretch(index, 1)
+        self.buttons = {choice.value: _ChoiceTile(choice) for choice in choices}
+        self.setLayout(grid(self.buttons.values(), columns))
+        for value, tile in self.buttons.items():
+            tile.clicked.connect(partial(self._clicked, value))
 
     @property
     def value(self) -> str | None:

@@ -16,7 +16,7 @@ from tokstudio.gui.widgets.boxes import STRETCH, add, clear, column, divider, pa
 from tokstudio.gui.widgets.states import StateView
 from tokstudio.gui.widgets.text import Badge, Label, Tone
 from tokstudio.gui.widgets.tiles import Tile
-from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry
+from tokstudio.gui.widgets.tokenizer.entries import EntryPanel, TokenizerEntry
 from tokstudio.jobs.lazy import lazy
 from tokstudio.workflows.open import SavedRun
 
@@ -28,21 +28,20 @@ _LOOKS: dict[Status, tuple[str, Tone]] = {
 }
 
 
-class HealthPanel(QWidget):
+class HealthPanel(EntryPanel):
     #: A few words for the tab's title; empty until there is a report.
     summarized = Signal(str)
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self.findings: list[Finding] = []
-        self._entry: TokenizerEntry | None = None
         self._tile = Tile()
         self.view = StateView(scrolled(panel(column(self._tile, STRETCH))))
         self.task = Task(jobs, Lane.FILES, self, self._show, self._fail)
         self.setLayout(column(self.view))
 
-    def check(self, entry: TokenizerEntry) -> None:
-        self._entry, self.findings = entry, []
+    def load(self, entry: TokenizerEntry) -> None:
+        self.findings = []
         self.summarized.emit("")
         self.view.show_busy("Checking the tokenizer")
         if isinstance(entry.source, SavedRun):
@@ -62,7 +61,7 @@ class HealthPanel(QWidget):
         self.summarized.emit(", ".join(parts) or "all pass")
 
     def _fail(self, error: TokstudioError) -> None:
-        retry = [("Try again", partial(self.check, self._entry))] if self._entry else []
+        retry = [("Try again", partial(self.load, self.entry))] if self.entry else []
         self.view.show_failed("The check did not finish", error, *retry)
 
 

@@ -45,7 +45,7 @@ class TokenizerTabs(QTabWidget):
         if entry != self.entry:
             self.entry = entry
             self._fill_tab()
-            self.health.check(entry)  # At once: its tab's title is the warning that people see.
+            self.health.set_entry(entry)  # At once: its tab's title is the warning that people see.
 
     def _fill_tab(self) -> None:
         title = self.tabText(self.currentIndex())

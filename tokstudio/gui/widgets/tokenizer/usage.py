@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Literal
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
 
 from tokstudio.analysis.figures import TEXT_NAMES
 from tokstudio.analysis.trace import Span
@@ -19,12 +18,12 @@ from tokstudio.gui.widgets.corpus.picker import CorpusLine
 from tokstudio.gui.widgets.progress_panel import ProgressPanel
 from tokstudio.gui.widgets.text import Badge, Label
 from tokstudio.gui.widgets.tiles import Tile
-from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, TokenizerTask
+from tokstudio.gui.widgets.tokenizer.entries import EntryPanel, TokenizerEntry, TokenizerTask
 from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.jobs.lazy import lazy
 
 
-class UsagePanel(QWidget):
+class UsagePanel(EntryPanel):
     #: `usage` has arrived, or no longer holds.
     changed = Signal()
 
@@ -36,7 +35,6 @@ class UsagePanel(QWidget):
         self.text = Badge()
         self.error = Banner()
         self._studio = studio
-        self._entry: TokenizerEntry | None = None
         self._token_id = 0
         self._lines = column(spacing=0)
         self.examples = Tile("", self._lines)
@@ -50,15 +48,14 @@ class UsagePanel(QWidget):
         self.corpus.changed.connect(self._forget)
         self._forget()
 
-    def set_entry(self, entry: TokenizerEntry) -> None:
-        self._entry = entry
+    def load(self, entry: TokenizerEntry) -> None:
         self.corpus.suggest(entry.corpus or self._studio.recipe.corpus)
         self._forget()
 
     def find_examples(self, token_id: int | None) -> None:
         self._finding.drop()
         self.examples.setVisible(self.usage is not None and token_id is not None)
-        if self.usage is None or token_id is None or self._entry is None:
+        if self.usage is None or token_id is None or self.entry is None:
             return
         self._token_id = token_id
         if not self.usage.frequencies[token_id]:
@@ -66,16 +63,16 @@ class UsagePanel(QWidget):
             return
         self._say("Looking for lines with this token…")
         job = lazy.workflows.queries.usage.examples
-        self._finding.ask(job, self._entry, self.corpus.corpus, self._part(), token_id)
+        self._finding.ask(job, self.entry, self.corpus.corpus, self._part(), token_id)
 
     def _part(self) -> Literal["train", "held_out"]:
         return "held_out" if self.corpus.chosen and self.corpus.corpus.held_out else "train"
 
     def _count(self) -> None:
-        if self._entry:
+        if self.entry:
             self.error.clear()
             job = lazy.workflows.queries.usage.usage
-            self._counting.start(job, self._entry.subject, self.corpus.corpus, self._part())
+            self._counting.start(job, self.entry.subject, self.corpus.corpus, self._part())
 
     def _forget(self) -> None:
         self._counting.drop()
