@@ -12,7 +12,6 @@ from tokstudio.errors import TokstudioError
 from tokstudio.gui.keeping import Autosave, Settings
 from tokstudio.gui.tasks import Jobs, Lane, OnFailure, Result, Task
 from tokstudio.jobs.lazy import lazy
-from tokstudio.recipe.chat.template import assuming
 from tokstudio.recipe.chat.trial import Trial
 from tokstudio.recipe.problems import Fix, Problem, RecipeError
 from tokstudio.recipe.recipe import Recipe
@@ -89,6 +88,7 @@ class Studio(QObject):
     def problems(self) -> list[Problem]:
         if self._problems is None or self._problems[0] is not self.recipe:
             # The rules load the tokenizers library, which the window does not wait for.
+            from tokstudio.recipe.chat.template import assuming
             from tokstudio.recipe.rules import problems
 
             with assuming(self.chat_trial):
