@@ -2,6 +2,7 @@
 
     python packaging/run.py app [ARGUMENTS]     the window, or any tokstudio command
     python packaging/run.py test [ARGUMENTS]    the tests, headless; arguments go to pytest
+    python packaging/run.py bounds [ARGUMENTS]  the kernels' tests, with every index checked
     python packaging/run.py lint                ruff, mypy and the import contract
     python packaging/run.py bench NAME ...      a benchmark of tests/benchmarks
     python packaging/run.py bundle              the desktop bundle, in dist/
@@ -21,6 +22,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
+KERNEL_TESTS = ["tests/test_jit.py", "tests/engine", "tests/corpus", "tests/analysis"]
 
 _LOAD_QT = """
 import ctypes, pathlib, PySide6.QtWidgets
@@ -71,6 +73,11 @@ def test(arguments: list[str]) -> None:
     subprocess.run([programs / "python", "-m", "pytest", *arguments], cwd=ROOT, check=True)
 
 
+def bounds(arguments: list[str]) -> None:
+    os.environ["NUMBA_BOUNDSCHECK"] = "1"
+    test([*KERNEL_TESTS, "-m", "not environments", *arguments])
+
+
 def lint(_: list[str]) -> None:
     programs = environment(".venv", "[dev,cluster]")
     for command in ("ruff check", "ruff format --check", "mypy", "lint-imports"):
@@ -96,7 +103,7 @@ def bundle(arguments: list[str]) -> None:
 def main() -> int | str | None:
     if sys.version_info < (3, 11):  # noqa: UP036
         return "tokstudio needs Python 3.11 or newer."
-    commands = {command.__name__: command for command in (app, test, lint, bench, bundle)}
+    commands = {command.__name__: command for command in (app, test, bounds, lint, bench, bundle)}
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
         return __doc__
     try:

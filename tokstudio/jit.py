@@ -1,20 +1,28 @@
-"""How inner loops are compiled, and the machine instructions that Numba does not offer.
+"""How inner loops are compiled and kept, and the machine instructions that Numba does not offer.
 
-Numba keeps compiled code beside the source, or in the user's cache folder when the install
-folder is read-only or the program is a frozen bundle.
+This module uses private names of Numba, which is why pyproject.toml bounds its version.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import hashlib
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache, cached_property
+from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import caching, cgutils
 from numba.core.dispatcher import Dispatcher
 from numba.extending import intrinsic
+
+from tokstudio.files import app_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,19 +49,105 @@ def inlined(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: bool) -> Function:
-    compiled = numba.njit(
-        cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
-    )(function)
-    # WORKAROUND: Numba stamps cached code with the function's own file only, so after an upgrade
-    # it would go on running old copies of the kernels that the function imports.
-    imported = {
-        cast(Any, value)._cache._cache_file._source_stamp
-        for value in function.__globals__.values()
-        if isinstance(value, Dispatcher) and value.__module__ != function.__module__
-    }
-    index = compiled._cache._cache_file
-    index._source_stamp = b"".join([index._source_stamp, *sorted(imported)])
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
+    compiled._cache = _Cache(function)
     return cast(Function, compiled)
+
+
+class _Cache(caching.NullCache):  # type: ignore[misc]
+    """A kernel's machine code on disk, in files that are named by its stamp.
+
+    WORKAROUND: Numba's own cache watches only the kernel's file (in a bundle, only the program),
+    mixes code with and without bounds checks, and raises if it can write nowhere.
+    """
+
+    def __init__(self, function: Any) -> None:
+        self._function = function
+        # Read now, so that an edit while the program runs cannot stamp old code as new.
+        _sources(function.__code__.co_filename)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        return self._files.load_overload(signature, context)
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        with suppress(OSError):
+            self._files.save_overload(signature, code)
+
+    @cached_property
+    def _files(self) -> Any:
+        """Found on first use, when all that the kernel names has been defined."""
+        try:
+            return _Files(self._function)
+        except RuntimeError:
+            return caching.NullCache()
+
+
+class _Place(caching.InTreeCacheLocator):  # type: ignore[misc]
+    """The first folder that can be written to: the one chosen, the source's, or the user's."""
+
+    @classmethod
+    def from_function(cls, function: Any, file: str) -> _Place | None:
+        place, own = cls(function, file), cls.get_suitable_cache_subpath(file)
+        chosen = [Path(numba.config.CACHE_DIR, own)] if numba.config.CACHE_DIR else []
+        for folder in (*chosen, Path(place._cache_path), app_folder("cache") / "kernels" / own):
+            place._cache_path = str(folder / "checked" if numba.config.BOUNDSCHECK else folder)
+            with suppress(OSError):
+                place.ensure_cache_path()
+                place.stamp = hashlib.sha256(b"".join(_inputs(function, set()))).hexdigest()[:16]
+                return place
+        return None
+
+    def get_source_stamp(self) -> str:
+        return str(self.stamp)
+
+    get_disambiguator = get_source_stamp
+
+
+class _Files(caching.FunctionCache):  # type: ignore[misc]
+    class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]
+        _locator_classes = (_Place,)
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        super().save_overload(signature, code)
+        name, stamp, _ = self._impl.filename_base.partition(self._impl.locator.stamp)
+        for file in Path(self.cache_path).glob(f"{name}*.nb[ci]"):
+            if stamp not in file.name:
+                file.unlink(missing_ok=True)
+
+
+@cache
+def _sources(file: str) -> bytes:
+    return hashlib.sha256(Path(file).read_bytes() + Path(__file__).read_bytes()).digest()
+
+
+def _inputs(function: Any, seen: set[Any]) -> Iterator[bytes]:
+    """What shapes a kernel's code: sources, constants, and the same for each kernel it calls."""
+    seen.add(function)
+    scope, names = function.__globals__, sorted(set(_names(function.__code__)))
+    yield _sources(function.__code__.co_filename)
+    # Fields are compiled as positions, and an argument's class is named only in an annotation.
+    yield repr([value._fields for value in scope.values() if _is_record(value)]).encode()
+    values = [function.__defaults__, *(scope.get(name) for name in names)]
+    for module in [value for value in values if isinstance(value, ModuleType)]:
+        values += [vars(module).get(name) for name in names if module is not np]
+    for value in values:
+        if isinstance(value, Dispatcher) and value.py_func not in seen:
+            yield from _inputs(value.py_func, seen)
+        elif isinstance(value, int | float | str | bytes | tuple | type | np.generic | np.ndarray):
+            yield pickle.dumps(value)
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+def _is_record(value: Any) -> bool:
+    return isinstance(value, type) and hasattr(value, "_fields")
 
 
 def _instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
