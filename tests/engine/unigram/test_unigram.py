@@ -75,6 +75,11 @@ def test_the_seeds_are_the_commonest_substrings_that_stand_alone(pieces, wanted,
     assert sorted(chosen.values()) == sorted(eligible.values())[-wanted:]
 
 
+def test_seeds_are_found_although_most_common_substrings_do_not_stand_alone():
+    lattice = lattice_of({"abcde": 9, "xy": 3, "yz": 2}, 2, 6)
+    assert lattice.tokens() == [*"abcdexyz", "xy", "abcde"]
+
+
 @given(PIECES, st.randoms())
 def test_the_lattice_finds_the_cheapest_cuts_after_pruning_too(pieces, rng):
     lattice = lattice_of(pieces, 40, 5)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from tokstudio.engine.arrays import Bytes, Flags, Ids, Ints, blocks, gather, offsets_of
 from tokstudio.engine.unigram.symbols import TASK_SIZE, SymbolText, renumber
-from tokstudio.jit import inlined, lean_kernel, least_sum, prefetch
+from tokstudio.jit import inlined, kernel, lean_kernel, least_sum, prefetch
 from tokstudio.progress import Progress
 
 NONE = -1
@@ -36,9 +36,8 @@ Menus = NDArray[np.uint16]
 class Lattice:
     """Candidates are numbered shortest first, starting with the characters of the alphabet."""
 
+    #: Its symbols now name the longest candidate that starts at each position; NONE ends a run.
     text: SymbolText
-    #: For each position, the longest candidate that starts there; NONE at the end of a run.
-    longest: Ids
     #: For each candidate: the next in its chain and its length; a position where it occurs;
     #: a number made from its text; and how often the best cut of the text uses it.
     links: Ids
@@ -51,7 +50,7 @@ class Lattice:
 
     def tokens(self) -> list[str]:
         alphabet, lengths = self.text.alphabet, self.links[len(self.text.alphabet) :, LENGTH]
-        found = gather(self.longest, self.starts[len(alphabet) :], lengths.astype(np.int64))
+        found = gather(self.text.symbols, self.starts[len(alphabet) :], lengths.astype(np.int64))
         initials = heirs_of(self.links[:, LENGTH] == 1, self.links[:, SHORTER])
         spelled = "".join([alphabet[letter] for letter in initials[found].tolist()])
         bounds = itertools.pairwise(offsets_of(lengths).tolist())
@@ -65,7 +64,7 @@ class Lattice:
 
         def count_some(task: tuple[int, int]) -> Ints:
             runs = bounds[task[0] : task[1] + 1] - bounds[task[0]]
-            longest = self.longest[bounds[task[0]] : bounds[task[1]]]
+            longest = self.text.symbols[bounds[task[0]] : bounds[task[1]]]
             lanes = runs[np.searchsorted(runs, np.arange(_LANES + 1) * len(longest) // _LANES)]
             lengths, uses = np.empty(len(longest), np.uint8), np.zeros(len(self), np.int64)
             _cut(longest, menus, lanes, np.empty(len(longest) + width, np.int32), lengths)
@@ -83,8 +82,8 @@ class Lattice:
         step, longest = TASK_SIZE // 64, self.links[:, LENGTH].max(initial=0)
 
         def some(first: int) -> None:
-            cheapest = np.empty(longest + 1, np.int64)
-            _savings(self.longest, table, self.starts[: first + step], first, cheapest, savings)
+            starts, cheapest = self.starts[: first + step], np.empty(longest + 1, np.int64)
+            _savings(self.text.symbols, table, starts, first, cheapest, savings)
 
         list(pool.map(some, range(len(self.text.alphabet), len(self), step)))
         return savings
@@ -92,7 +91,7 @@ class Lattice:
     def keep(self, kept: Flags, pool: Executor, progress: Progress) -> None:
         """Drop the other candidates. Every character must be among those kept."""
         numbers = np.append(heirs_of(kept, self.links[:, SHORTER]), np.int32(NONE))
-        used = self.longest[: self.text.bounds[-1]]
+        used = self.text.symbols[: self.text.bounds[-1]]
         parts = np.split(used, range(TASK_SIZE, len(used), TASK_SIZE))
         for _ in pool.map(renumber, parts, itertools.repeat(numbers)):
             progress.check()
@@ -102,19 +101,14 @@ class Lattice:
         self.links[:, SHORTER] = numbers[self.links[:, SHORTER]]
 
 
+@kernel
 def heirs_of(kept: Flags, prefixes: Ids) -> Ids:
     """For each string, which of the kept ones is its longest prefix. Prefixes must come first."""
-    heirs = prefixes.copy()
-    _inherit(kept, heirs)
-    return heirs
-
-
-@lean_kernel
-def _inherit(kept: Flags, heirs: Ids) -> None:
-    count = 0
+    heirs, count = np.empty(len(kept), np.int32), 0
     for at in range(len(kept)):
-        heirs[at] = count if kept[at] else heirs[heirs[at]]
+        heirs[at] = count if kept[at] else heirs[prefixes[at]]
         count += kept[at]
+    return heirs
 
 
 @lean_kernel

@@ -4,11 +4,14 @@ Each position of the text holds the number of the longest common substring known
 A substring can be common only if it is common without its last symbol and without its first. So
 each pass counts the pairs of neighbouring numbers that the pass before gave out, and numbers the
 common pairs in turn. The text is read in order and rewritten in place.
+
+Of each length, only about as many substrings are followed as are wanted of all lengths together.
+If that proves too few, the search starts again without this guess, so it never changes the result.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import partial
 
@@ -40,15 +43,13 @@ def seed(
     text: SymbolText,
     wanted: int,
     longest: int,
-    barred: Iterable[str],
+    barred: Sequence[str],
     pool: Executor,
     progress: Progress,
     threads: int = 1,
+    guess: bool = True,
 ) -> Lattice:
-    """Every character, and at most `wanted` longer substrings that occur at least twice.
-
-    The lattice takes over the symbols of `text`.
-    """
+    """Every character, and at most `wanted` longer substrings that occur at least twice."""
     letters = len(text.alphabet)
     barred_hashes = _hashes(text, [token for token in barred if len(token) <= longest])
     tasks = list(blocks(text.bounds, TASK_SIZE // 4))
@@ -67,22 +68,23 @@ def seed(
             list(pool.map(partial(_Share.count, first=first, after=after), shares))
             places = [shares[0].absorb(share) for share in shares[1:]]
             pairs = shares[0].rows[: shares[0].size]
+            longer = pairs[:, _WEIGHT].compress(pairs[:, _WEIGHT] >= least)
+            if guess and len(longer) > wanted:
+                least = int(np.partition(longer, -wanted)[-wanted])
             common = np.flatnonzero(pairs[:, _WEIGHT] >= least)
             keys, longer = pairs[common, _KEY], pairs[common, _WEIGHT]
             lefts, rights = (keys >> 32) - first, (keys & _LOW_HALF) - first
             # A substring that only ever occurs inside one longer one, like "ecaus", is no use.
             for parts in (lefts, rights):
                 useful[parts[weights[parts] == longer]] = False
-        chosen = np.flatnonzero(useful)
-        if len(chosen) > wanted:
-            chosen = chosen[highest(weights[chosen], hashes[chosen], wanted)]
+        chosen = np.flatnonzero(useful & (weights >= least))
         lengths = np.full_like(chosen, length)
         found = weights[chosen], hashes[chosen], first + chosen, lengths, starts[chosen]
         best = np.hstack([best, found])
         if best.shape[1] >= wanted:
             best = best.compress(highest(best[0], best[1], wanted), axis=1)
             # No substring is commoner than its start, so rarer ones need not be followed.
-            least = int(best[0].min())
+            least = max(least, int(best[0].min()))
         if length == longest:
             break
         followed = np.flatnonzero(longer >= least)
@@ -96,7 +98,20 @@ def seed(
         shares[0].outcomes = outcomes
         for share, rows in zip(shares[1:], places, strict=True):
             share.outcomes = outcomes[rows]
-    return _lattice(text, best, np.concatenate(prefixes), first, shares, pool)
+    misjudged = least > 2 and np.count_nonzero(best[0] >= least) < wanted
+    uses, hashes, numbers, lengths, starts = best[:, : 0 if misjudged else None]
+    kept, shorter = np.zeros(sum(map(len, prefixes)), np.bool_), np.concatenate(prefixes)
+    kept[: letters + 1] = kept[numbers] = True
+    heirs = heirs_of(kept, shorter)
+    # With only the characters kept, their heirs are the symbols that the search started from.
+    list(pool.map(partial(_Share.finish, first=first, heirs=heirs - (not misjudged)), shares))
+    if misjudged:
+        return seed(text, wanted, longest, barred, pool, progress, threads, guess=False)
+    links = np.full((letters + len(numbers), 2), (NONE, 1), np.int32)
+    links[letters:] = np.column_stack([heirs[shorter[numbers]] - 1, lengths])
+    starts = np.append(np.zeros(letters, np.int64), starts)
+    hashes, uses = np.append(np.arange(letters), hashes), np.append(text.frequencies, uses)
+    return Lattice(text, links, starts, hashes, uses)
 
 
 def highest(values: NDArray[np.number], hashes: Ints, count: int) -> Flags:
@@ -116,27 +131,6 @@ def _hashes(text: SymbolText, tokens: list[str]) -> Ints:
             value = (value + text.alphabet.find(char) + 1) * _HASH_FACTOR % 2**64
         hashes.append(value)
     return np.array(hashes, np.uint64).view(np.int64)
-
-
-def _lattice(
-    text: SymbolText, best: Ints, prefixes: Ids, first: int, shares: list[_Share], pool: Executor
-) -> Lattice:
-    uses, hashes, numbers, lengths, starts = best
-    letters = len(text.alphabet)
-    kept = np.zeros(len(prefixes), np.bool_)
-    kept[: letters + 1] = kept[numbers] = True
-    heirs = heirs_of(kept, prefixes) - 1
-    list(pool.map(partial(_Share.finish, first=first, heirs=heirs), shares))
-    links = np.full((letters + len(numbers), 2), (NONE, 1), np.int32)
-    links[letters:] = np.column_stack([heirs[prefixes[numbers]], lengths])
-    return Lattice(
-        text,
-        text.symbols,
-        links,
-        starts=np.concatenate([np.zeros(letters, np.int64), starts]),
-        hashes=np.concatenate([np.arange(letters), hashes]),
-        uses=np.concatenate([text.frequencies, uses]),
-    )
 
 
 class _Share:
