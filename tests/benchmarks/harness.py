@@ -77,6 +77,15 @@ def head(path, size, folder):
     return copy
 
 
+def spread_sample(path, size, folder, passages=300):
+    """A copy in `folder` of about `size` bytes of a text file, in passages from all over it."""
+    copy, data = Path(folder, f"spread-{Path(path).name}"), Path(path).read_bytes()
+    starts = range(0, len(data), max(len(data), size) // passages)
+    text = "".join(data[at : at + size // passages].decode(errors="ignore") for at in starts)
+    copy.write_text(text, encoding="utf-8")
+    return copy
+
+
 def print_table(title, headings, rows):
     """Print a Markdown table. `rows` may be a generator: each is shown as soon as it is ready."""
     print(f"\n### {title}\n")
