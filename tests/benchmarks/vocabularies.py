@@ -7,6 +7,7 @@ Without folders, it takes XLM-R and a 256,000-entry byte-level BPE that it train
 
 import argparse
 import os
+import statistics
 import tempfile
 import time
 from pathlib import Path
@@ -29,15 +30,15 @@ JOBS = {
 
 
 def seconds(job, *args):
-    """Each call opens the tokenizer anew. The first, which compiles, is never the best."""
+    """Each call opens the tokenizer anew. The first may compile, and is not counted."""
     times = []
-    for _ in range(3):
+    for _ in range(4):
         with tempfile.TemporaryDirectory() as out:
             started = time.perf_counter()
             result = job(*args, Path(out))
             times.append(time.perf_counter() - started)
             del result
-    return min(times)
+    return statistics.median(times[1:])
 
 
 def row(folder, text, jobs):

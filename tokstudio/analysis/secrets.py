@@ -22,12 +22,12 @@ _LONG_RUN = re.compile(r"[A-Za-z0-9]{20,}")
 
 def secret_like(tokenizer: Tokenizer) -> list[str]:
     """The text of each such entry, in id order."""
-    return [text.strip() for text in tokenizer.texts if looks_secret(text)]
+    # No spelling is shorter than its text, so most tokens need not be turned into text.
+    tokens = (token for token in tokenizer.tokens if len(token) >= _SHORTEST_KEY or "@" in token)
+    return [text.strip() for text in map(tokenizer.spelling.text_of, tokens) if looks_secret(text)]
 
 
 def looks_secret(text: str) -> bool:
-    if len(text) < _SHORTEST_KEY and "@" not in text:
-        return False
     return bool(_KNOWN_SHAPES.search(text)) or any(map(_looks_random, _LONG_RUN.findall(text)))
 
 

@@ -53,8 +53,7 @@ class Trace:
 
 def trace(pipeline: Pipeline, text: str) -> Trace:
     """The normalized text and the pieces."""
-    normalizing, cutting = _echoes(pipeline)
-    spelling, encoding = spelling_of(pipeline), cutting.encode(text)
+    spelling, (normalized, encoding) = spelling_of(pipeline), echo(pipeline, text)
     pieces = [
         Span(
             spelling.readable(piece),
@@ -69,7 +68,14 @@ def trace(pipeline: Pipeline, text: str) -> Trace:
             zip(encoding.tokens, encoding.ids, encoding.offsets, strict=True)
         )
     ]
-    return Trace("".join(normalizing.encode(text).tokens), pieces)
+    return Trace(normalized, pieces)
+
+
+def echo(pipeline: Pipeline, text: str) -> tuple[str, Encoding]:
+    """The normalized text, and the pieces as an encoding's tokens. Only added ones have an id."""
+    normalizing, cutting = _echoes(pipeline)
+    normalized = "".join(normalizing.encode(text).tokens) if pipeline.normalizer else text
+    return normalized, cutting.encode(text)
 
 
 @lru_cache(maxsize=16)

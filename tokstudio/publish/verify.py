@@ -12,7 +12,7 @@ from typing import Any
 
 from tokstudio.analysis.probes import PROBES
 from tokstudio.progress import SILENT, Progress
-from tokstudio.tokenizer.backend import backend_errors
+from tokstudio.tokenizer.backend import backend_errors, collector_paused
 from tokstudio.tokenizer.tokenizer import ROLES, Tokenizer
 
 STAGE = "Verifying"
@@ -56,7 +56,7 @@ def first_difference(
     tokenizer: Tokenizer, folder: Path, texts: Sequence[str], progress: Progress
 ) -> str:
     """How `AutoTokenizer` on this folder differs from the tokenizer; empty if it does not."""
-    with backend_errors("Run a health check on the tokenizer to see why."):
+    with collector_paused(), backend_errors("Run a health check on the tokenizer to see why."):
         loaded = transformers().AutoTokenizer.from_pretrained(
             folder, local_files_only=True, trust_remote_code=False
         )

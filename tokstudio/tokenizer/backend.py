@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -32,6 +33,18 @@ def backend_errors(remedy: str = "") -> Iterator[None]:
         if type(error) is Exception or type(error).__name__ == "PanicException":
             raise BackendError(str(error).rstrip(".") + ".", remedy) from error
         raise
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """With a list for each of 250,000 entries, collecting would take longer than parsing."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def json_text(values: Json) -> str:

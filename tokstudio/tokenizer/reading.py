@@ -11,10 +11,16 @@ from pydantic_core import from_json
 from tokstudio.display import byte_size, printable
 from tokstudio.errors import TokstudioError
 from tokstudio.tokenizer import filenames
-from tokstudio.tokenizer.backend import BackendError, Json, backend_errors
+from tokstudio.tokenizer.backend import (
+    BackendError,
+    Json,
+    backend_errors,
+    backend_of,
+    collector_paused,
+)
 from tokstudio.tokenizer.pipeline import AddedToken
 from tokstudio.tokenizer.post_processor import PostProcessor
-from tokstudio.tokenizer.tokenizer import ROLES, Contents, Role, Tokenizer, collector_paused
+from tokstudio.tokenizer.tokenizer import ROLES, Contents, Role, Tokenizer
 
 MAX_FILE_BYTES = 256_000_000
 #: transformers writes about 1e30 for "no limit".
@@ -93,10 +99,27 @@ def _contents(path: Path, tokenizer: Tokenizer) -> Contents:
         )
     try:
         with backend_errors():
-            tokenizer.backend  # noqa: B018 (only what the library takes is a tokenizer)
+            # Only what the library takes is a tokenizer, and most jobs need its backend anyway.
+            if blank := _without_entries(values["model"]):
+                backend_of(**values | {"model": blank})
+            else:
+                tokenizer.backend  # noqa: B018
             return Contents.parse(values)
     except BackendError as error:
         raise _damaged(path, error.cause.rstrip(".")) from error
+
+
+def _without_entries(model: Json) -> Json | None:
+    """A small stand-in for a Unigram model with sound entries, whose trie is slow to build."""
+    entries, unknown = model.get("vocab"), model.get("unk_id") or 0
+    if not (isinstance(entries, list) and isinstance(unknown, int) and unknown < len(entries)):
+        return None
+    for entry in entries:
+        match entry:
+            case [str(), float()]:
+                continue
+        return None
+    return model | {"vocab": entries[: unknown + 1]}
 
 
 def _with_added_tokens(tokenizer: Tokenizer, config: Json) -> Tokenizer:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
@@ -13,7 +11,14 @@ from pydantic_core import from_json
 from tokenizers import Encoding
 
 from tokstudio.errors import TokstudioError
-from tokstudio.tokenizer.backend import Backend, Json, as_rewritten, backend_errors, json_text
+from tokstudio.tokenizer.backend import (
+    Backend,
+    Json,
+    as_rewritten,
+    backend_errors,
+    collector_paused,
+    json_text,
+)
 from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.tokenizer.post_processor import PostProcessor
 from tokstudio.tokenizer.spelling import Spelling
@@ -239,15 +244,3 @@ def require_previewable(text: str) -> None:
             f"Character {error.start + 1} of the text is not valid Unicode.",
             "Remove it, or give the text as UTF-8.",
         ) from error
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """With a list for each of 250,000 entries, collecting would take longer than parsing."""
-    was_running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_running:
-            gc.enable()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, cast
 
-from tokstudio.tokenizer.backend import Json, as_rewritten
+from tokstudio.tokenizer.backend import Json, as_rewritten, collector_paused
 from tokstudio.tokenizer.spelling import BYTE_TOKENS, WordMarkers
 
 if TYPE_CHECKING:
@@ -49,6 +49,8 @@ class Vocabulary:
     irregular_ids: Sequence[int] = ()
     #: True where the scores have been through the library, or are exact in a few digits.
     scores_are_exact: bool = field(default=False, kw_only=True)
+    #: The first columns of `merge_ids`, where they are known from an earlier vocabulary.
+    known_merge_ids: NDArray[np.int32] | None = field(default=None, kw_only=True)
 
     @classmethod
     def parse(cls, model: Json) -> Vocabulary:
@@ -142,9 +144,13 @@ class Vocabulary:
         """Three rows, and a column for each merge: its left and right ids and the id it makes."""
         import numpy as np  # The window holds tokenizers, and must start without it.
 
-        lefts, rights = [pair[0] for pair in self.merges], [pair[1] for pair in self.merges]
+        known = np.empty((3, 0), np.int32) if self.known_merge_ids is None else self.known_merge_ids
+        merges = self.merges[known.shape[1] :]
+        lefts, rights = [pair[0] for pair in merges], [pair[1] for pair in merges]
         tokens = itertools.chain(lefts, rights, map(self.markers.join, lefts, rights))
-        return np.fromiter(map(self.ids.__getitem__, tokens), np.int32).reshape(3, -1)
+        return np.hstack(
+            [known, np.fromiter(map(self.ids.__getitem__, tokens), np.int32).reshape(3, -1)]
+        )
 
     @cached_property
     def ranks(self) -> Mapping[Pair, int]:
@@ -182,6 +188,7 @@ def merge_steps(
         yield rank, index
 
 
+@collector_paused()
 def as_read(scores: Sequence[float]) -> list[float]:
     """The library reads some numbers one bit off, and that bit settles near ties."""
     model = {"type": "Unigram", "vocab": [("", score) for score in scores]}

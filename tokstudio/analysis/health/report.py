@@ -9,9 +9,11 @@ from tokstudio.analysis.health import settings, text, vocabulary
 from tokstudio.analysis.health.text import run_trials
 from tokstudio.analysis.probes import PROBES
 from tokstudio.progress import SILENT, Progress
+from tokstudio.tokenizer.backend import collector_paused
 from tokstudio.tokenizer.tokenizer import Tokenizer
 
 
+@collector_paused()
 def health_report(
     tokenizer: Tokenizer, lines: Sequence[str] = (), *, progress: Progress = SILENT
 ) -> list[Finding]:

@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import regex
 from rapidfuzz.distance import Prefix
 
 from tokstudio.analysis.finding import Finding
-from tokstudio.analysis.trace import Span, trace
+from tokstudio.analysis.trace import echo
 from tokstudio.display import counted
 from tokstudio.progress import SILENT, Progress
 from tokstudio.tokenizer.backend import BackendError, backend_errors
+from tokstudio.tokenizer.spelling import Spelling
 from tokstudio.tokenizer.tokenizer import Tokenizer, spelling_of
 
 UNKNOWN_RATE_LIMIT = 0.01
@@ -23,6 +25,51 @@ MARKS_MATTER = 0.01
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\p{N}+")
 _MARK = regex.compile(r"(?V1)[\p{M}--\p{Variation_Selector}]")
 _MARKED_WORDS = "किताबें ที่นี่ தமிழ்"
+
+
+class Piece(NamedTuple):
+    text: str
+    added: int
+    #: The characters that it came from.
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One text, taken through a tokenizer and back, for the checks to look at."""
+
+    text: str
+    #: What the library raised. The fields below are then empty.
+    error: str = ""
+    normalized: str = ""
+    pieces: Sequence[Piece] = ()
+    #: The text that the pieces spell: all that the pipeline says it keeps.
+    kept: str = ""
+    ids: Sequence[int] = ()
+    decoded: str = ""
+
+
+def run_trials(tokenizer: Tokenizer, texts: Sequence[str], progress: Progress) -> list[Trial]:
+    trials, spelling = [], spelling_of(tokenizer.pipeline)
+    for done, text in enumerate(texts):
+        progress.report("Checking on text", done, len(texts), "lines")
+        try:
+            with backend_errors():
+                trials.append(_trial(tokenizer, spelling, text))
+        except BackendError as error:
+            trials.append(Trial(text, error.cause))
+    return trials
+
+
+def _trial(tokenizer: Tokenizer, spelling: Spelling, text: str) -> Trial:
+    ids = tokenizer.backend.encode(text, add_special_tokens=False).ids
+    normalized, cut = echo(tokenizer.pipeline, text)
+    found = zip(cut.tokens, cut.ids, cut.offsets, strict=True)
+    pieces = [Piece(piece, added, start, end) for piece, added, (start, end) in found]
+    kept = b"".join([spelling.bytes_of(piece.text) for piece in pieces]).decode(errors="replace")
+    decoded = tokenizer.backend.decode(ids, skip_special_tokens=False)
+    return Trial(text, "", normalized, pieces, kept, ids, decoded)
 
 
 def encoding(trials: list[Trial]) -> Finding:
@@ -38,9 +85,7 @@ def encoding(trials: list[Trial]) -> Finding:
 
 
 def lost_characters(tokenizer: Tokenizer, trials: list[Trial]) -> Finding:
-    pieces = {
-        piece.tokens[0]: trial for trial in trials for piece in trial.pieces if piece.kind == "text"
-    }
+    pieces = {piece.text: trial for trial in trials for piece in trial.pieces if not piece.added}
     lost = [trial for piece, trial in pieces.items() if not _is_covered(tokenizer, piece)]
     if not lost:
         return Finding("lost_characters", "pass", "Nothing vanishes that the pipeline keeps.")
@@ -90,7 +135,7 @@ def round_trip(tokenizer: Tokenizer, sampled: list[Trial], probed: list[Trial]) 
 
 def _gains_spaces(tokenizer: Tokenizer, trial: Trial) -> bool:
     # Published tokenizers commonly start anew, with a space, after an added token.
-    if any(piece.kind != "text" for piece in trial.pieces):
+    if any(piece.added for piece in trial.pieces):
         return False
     normalized = trial.normalized.replace(tokenizer.spelling.space or " ", " ")
     is_same_text = _unspaced(trial.kept) == _unspaced(normalized)
@@ -141,7 +186,11 @@ def combining_marks(tokenizer: Tokenizer, sampled: list[Trial]) -> Finding:
     if by_length or not matters:
         return Finding("combining_marks", "pass", "Words of its text are not cut at their marks.")
     at = next(_cuts_at_marks(cut[0]))
-    near = [piece.label for piece in cut[0].pieces if at - 6 <= piece.start < at + 6]
+    near = [
+        tokenizer.spelling.readable(piece.text)
+        for piece in cut[0].pieces
+        if at - 6 <= piece.start < at + 6
+    ]
     return Finding(
         "combining_marks",
         "warn",
@@ -167,39 +216,3 @@ def _difference(trial: Trial) -> str:
 
 def _quoted(text: str) -> str:
     return repr(text[:60]) + ("…" if text[60:] else "")
-
-
-@dataclass(frozen=True)
-class Trial:
-    text: str
-    #: What the library raised. The fields below are then empty.
-    error: str = ""
-    normalized: str = ""
-    pieces: Sequence[Span] = ()
-    #: The text that the pieces spell: all that the pipeline says it keeps.
-    kept: str = ""
-    ids: Sequence[int] = ()
-    decoded: str = ""
-
-
-def run_trials(tokenizer: Tokenizer, texts: Sequence[str], progress: Progress) -> list[Trial]:
-    trials = []
-    for done, text in enumerate(texts):
-        progress.report("Checking on text", done, len(texts), "lines")
-        try:
-            with backend_errors():
-                trials.append(_trial(tokenizer, text))
-        except BackendError as error:
-            trials.append(Trial(text, error.cause))
-    return trials
-
-
-def _trial(tokenizer: Tokenizer, text: str) -> Trial:
-    ids = tokenizer.backend.encode(text, add_special_tokens=False).ids
-    traced = trace(tokenizer.pipeline, text)
-    spelling = spelling_of(tokenizer.pipeline)
-    kept = b"".join(spelling.bytes_of(piece.tokens[0]) for piece in traced.pieces)
-    decoded = tokenizer.backend.decode(ids, skip_special_tokens=False)
-    return Trial(
-        text, "", traced.normalized, traced.pieces, kept.decode(errors="replace"), ids, decoded
-    )

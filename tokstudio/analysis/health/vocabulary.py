@@ -14,7 +14,7 @@ from tokstudio.tokenizer.tokenizer import Tokenizer
 
 # Entries such as [unused7] or <extra_id_3> are kept free on purpose.
 _PLACEHOLDER = re.compile(r"<[\w|/]+>|\[\w+\]|madeupword\d+")
-_RUN = 32
+_RUN = 64
 
 
 def ids(tokenizer: Tokenizer) -> Finding:
@@ -83,20 +83,21 @@ def _never_cut(tokenizer: Tokenizer) -> list[str]:
         except BackendError:
             return True  # The check of encoding reports it.
 
-    # Parts of words and of characters depend on what stands beside them.
-    words = [
-        token
-        for token, text in zip(tokenizer.tokens, tokenizer.texts, strict=True)
-        if "\ufffd" not in text and any(map(str.isalpha, text))
-    ]
-    words = list(itertools.filterfalse(spelling.markers.continues, words))
+    def is_lost(token: str) -> bool:
+        text = spelling.text_of(token)
+        return "\ufffd" not in text and any(map(str.isalpha, text)) and not survives(token)
+
+    # Parts of words, like parts of characters, depend on what stands beside them.
+    words = [token for token in tokenizer.vocabulary.tokens if len(token) > 1]
+    if spelling.markers.prefix:
+        words = list(itertools.filterfalse(spelling.markers.continues, words))
     lost: set[str] = set()
     # Where many words run together come through as one, each does: that saves most of the calls.
     for group in ([w for w in words if w[0] == marker], [w for w in words if w[0] != marker]):
         for first in range(0, len(group), _RUN):
             run = group[first : first + _RUN]
             if not survives(run[0] + "".join([word.removeprefix(marker) for word in run[1:]])):
-                lost.update(itertools.filterfalse(survives, run))
+                lost.update(filter(is_lost, run))
     return list(filter(lost.__contains__, words))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress, count
@@ -41,6 +41,8 @@ class Editor:
         self._inexact: set[str] = set()
         self.tokens, self.ids = list(origin.tokens), dict(origin.ids)
         self._vocabulary: Vocabulary | None = vocabulary
+        #: Of the first merges. Looking all of them up again would take as long as the learning.
+        self._merge_ids = vocabulary.merge_ids
         if "" in self.tokens:
             self._set_tokens(token or f"<|unused_{at}|>" for at, token in enumerate(self.tokens))
 
@@ -84,9 +86,10 @@ class Editor:
 
     def keep(self, kept: Flags) -> None:
         """Drop the other ids' tokens, and the merges that name them. Later ids move down."""
-        if self.merges:
-            lefts, rights, made = kept[self.vocabulary().merge_ids]
-            self.merges = list(compress(self.merges, (lefts & rights & made).tolist()))
+        merge_ids = self.vocabulary().merge_ids
+        whole = np.flatnonzero(kept[merge_ids].all(axis=0))
+        self.merges = [self.merges[rank] for rank in whole.tolist()]
+        self._merge_ids = (np.cumsum(kept, dtype=np.int32) - 1)[merge_ids[:, whole]]
         self._set_tokens(compress(self.tokens, kept.tolist()))
 
     def grow_to(self, grown: Learned) -> None:
@@ -99,7 +102,7 @@ class Editor:
     def replace_with(self, learned: Learned) -> None:
         """`learned` holds the `reserved` tokens too."""
         self._set_tokens(learned.tokens)
-        self.merges = list(learned.merges)
+        self.merges, self._merge_ids = list(learned.merges), self._merge_ids[:, :0]
         self.scores = dict(zip(learned.tokens, learned.scores, strict=False))
         self._outside.clear()
 
@@ -130,17 +133,19 @@ class Editor:
         return self.kind != "WordLevel" and len(self.markers.bare(token)) == 1
 
     def longest_matches(
-        self, token: str, *, shorter: bool = False, without: Collection[str] = ()
+        self, token: str, *, shorter: bool = False, among: Flags | None = None
     ) -> list[int]:
         """The ids that spell a token, longest match first; with `shorter`, not its own."""
         marker, ids = self.markers.prefix * self.markers.continues(token), []
         rest = token[len(marker) :]
         size = len(rest) - shorter
         while rest:
-            while size and ((part := marker + rest[:size]) not in self.ids or part in without):
+            while size:
+                found = self.ids.get(marker + rest[:size])
+                if found is not None and (among is None or among[found]):
+                    ids.append(found)
+                    break
                 size -= 1
-            if size:
-                ids.append(self.ids[part])
             marker, rest = self.markers.prefix, rest[size or 1 :]
             size = len(rest)
         return ids
@@ -170,14 +175,17 @@ class Editor:
                 self._vocabulary = Vocabulary(options, tokens, (), scores, scores_are_exact=True)
             else:
                 options = options | {"unk_token": self.unknown}
-                self._vocabulary = Vocabulary(options, tokens, list(self.merges))
+                self._vocabulary = Vocabulary(
+                    options, tokens, list(self.merges), known_merge_ids=self._merge_ids
+                )
         return self._vocabulary
 
     def _scores_of(self, tokens: list[str]) -> list[float]:
-        unscored = [token for token in self.added if token not in self.scores]
-        worked_out = [*self._inexact, *unscored]
-        read = as_read([barring_score(token, self.scores) for token in worked_out])
-        scores = self.scores | dict(zip(worked_out, read, strict=True))
+        scores = self.scores
+        worked_out = [*self._inexact, *(token for token in self.added if token not in scores)]
+        if worked_out:
+            read = as_read([barring_score(token, scores) for token in worked_out])
+            scores = scores | dict(zip(worked_out, read, strict=True))
         return [scores[t] if t in scores else barring_score(t, scores) for t in tokens]
 
     def tokenizer(self) -> Tokenizer:

@@ -3,35 +3,42 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Container, Iterator
+from itertools import filterfalse, pairwise
 
+from tokstudio.corpus.batch import Batch
 from tokstudio.engine.adapt.editor import Editor
-from tokstudio.tokenizer.backend import backend_errors
+from tokstudio.engine.encode.pieces import PieceEncoder
 from tokstudio.tokenizer.tokenizer import Tokenizer
 
 
 def id_map(before: Tokenizer, after: Tokenizer) -> str:
     """JSON with the new id of each token that stayed, and the old tokens of each new one."""
     old, new = Editor(before), Editor(after)
-    kept = {token_id: new.ids[token] for token, token_id in old.ids.items() if token in new.ids}
-    head = json.dumps({"old_size": len(old), "new_size": len(new), "old_to_new": kept})
+    moves = zip(old.ids.values(), map(new.ids.get, old.ids), strict=True)
+    kept = ", ".join([f'"{at}": {to}' for at, to in moves if to is not None])
+    head = f'{{"old_size": {len(old)}, "new_size": {len(new)}, "old_to_new": {{{kept}}}'
+    fresh = list(filterfalse(old.ids.__contains__, new.tokens))
     rows = []
-    with backend_errors("Start from a tokenizer that can encode any text."):
-        for token_id, token in enumerate(new.tokens):
-            if token not in old.ids:
-                ids = _old_ids(old, token, token in new.added)
-                pieces = [old.tokens[each] for each in ids]
-                entry = {"id": token_id, "token": token, "old_ids": ids, "old_tokens": pieces}
-                rows.append(json.dumps(entry, ensure_ascii=False))
+    for token, ids in zip(fresh, _old_ids(old, fresh, new.added), strict=True):
+        pieces = [old.tokens[each] for each in ids]
+        entry = {"id": new.ids[token], "token": token, "old_ids": ids, "old_tokens": pieces}
+        rows.append(json.dumps(entry, ensure_ascii=False))
     # A line for each new token, so that the file can be read and searched.
-    return head.removesuffix("}") + ',\n"new_tokens": [\n' + ",\n".join(rows) + "\n]}\n"
+    return head + ',\n"new_tokens": [\n' + ",\n".join(rows) + "\n]}\n"
 
 
-def _old_ids(old: Editor, token: str, added: bool) -> list[int]:
-    backend = old.origin.steady.backend
-    if added:
-        return list(backend.encode(token, add_special_tokens=False).ids)
-    text = old.markers.bare(token)
-    if token == text + old.markers.suffix:
-        return [each.id for each in backend.model.tokenize(text)]
+def _old_ids(old: Editor, tokens: list[str], added: Container[str]) -> Iterator[list[int]]:
+    markers = old.markers
     # The model would cut a part of a word, such as "##ing", as if it were a whole one.
-    return old.longest_matches(token)
+    words = [t for t in tokens if t not in added and t == markers.bare(t) + markers.suffix]
+    batch = Batch.of(map(markers.bare, words))
+    ids, bounds = PieceEncoder.of(old.origin.vocabulary).encode(batch.data, batch.offsets, False)
+    of_word = dict(zip(words, pairwise(bounds.tolist()), strict=True))
+    for token in tokens:
+        if token in added:
+            yield old.origin.steady.encode(token, template=False).ids
+        elif token in of_word:
+            yield ids[slice(*of_word[token])].tolist()
+        else:
+            yield old.longest_matches(token)

@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from tokstudio.corpus.batch import Batch
 from tokstudio.engine.adapt.editor import Editor
 from tokstudio.engine.arrays import Flags, Ids, Ints, runs_of
 from tokstudio.engine.counts import Counts
@@ -53,39 +54,68 @@ def prune(
     Ids stay as they are until the end, so that one encoder serves every round.
     """
     alive, parents = np.ones(len(editor), np.bool_), _parents(editor)
-    encoder = None if counts is None else PieceEncoder.of(editor.vocabulary())
-
-    def uses_now() -> Ints:
-        if encoder is None or counts is None:
-            return np.zeros(len(editor), np.int64)
-        return encoder.only(alive).frequencies(counts, len(editor), progress)
-
+    usage = _Usage(editor, counts, progress)
     if unused_too:
-        alive = keep | (uses_now() > 0)
+        alive = keep | (usage.count(alive, ~keep) > 0)
     letters = (editor.tokens[at] for at in np.flatnonzero(alive & ~keep).tolist())
     needed = editor.flags([*editor.reserved(), *filter(editor.is_letter, letters)])
     kept = _with_ancestors(keep | needed, parents) & alive
     needs = f"the alphabet{', the whole words' * bool(keep.any())} and the special tokens"
     require_room(size, int(kept.sum()), needs)
 
-    surplus, dropped = int(alive.sum()) - size, set[str]()
+    surplus, parts = int(alive.sum()) - size, dict[int, list[int]]()
     while (excess := int(alive.sum()) - size) > 0:
         progress.report(STAGE, surplus - excess, surplus, "tokens")
-        uses, candidates = uses_now(), alive & ~kept
+        candidates = alive & ~kept
+        uses = usage.count(alive, candidates)
         if editor.kind in ("WordPiece", "Unigram"):
-            dropped.update(editor.tokens[at] for at in np.flatnonzero(~alive).tolist())
             used = np.flatnonzero(candidates & (uses > 0)).tolist()
-            uses[used] *= np.array([_extra_tokens(editor, at, dropped) for at in used], np.int64)
+            uses[used] *= _extra_tokens(editor, used, alive, parts)
             choice = int(candidates.sum())
             excess = min(excess, max(choice - len(used), int(_SHARE_A_ROUND * choice), 100))
         alive[_least_used(editor, uses, excess, candidates, parents)] = False
     editor.keep(alive)
 
 
-def _extra_tokens(editor: Editor, token_id: int, dropped: set[str]) -> int:
-    """About how many tokens more each use would take without this one."""
-    parts = editor.longest_matches(editor.tokens[token_id], shorter=True, without=dropped)
-    return max(len(parts) - 1, 1)
+class _Usage:
+    """How often tokens are used as others are dropped. Only a piece that loses one is cut anew."""
+
+    def __init__(self, editor: Editor, counts: Counts | None, progress: Progress) -> None:
+        self._counts, self._progress = counts or Counts.of({}), progress
+        self._encoder = PieceEncoder.of(editor.vocabulary())
+        #: Each use of a token that may yet be dropped: its id, and the piece that it is in.
+        self._ids, self._pieces = np.empty(0, np.int32), np.empty(0, np.int64)
+        self._stale = np.ones(len(self._counts), np.bool_)
+
+    def count(self, alive: Flags, candidates: Flags) -> Ints:
+        """The uses of the candidates, which may only become fewer from call to call."""
+        self._stale[self._pieces[~alive[self._ids]]] = True
+        counts, stays = self._counts, ~self._stale[self._pieces]
+        batch = Batch(counts.data, counts.offsets).select(self._stale)
+        ids, bounds = self._encoder.only(alive).encode(
+            batch.data, batch.offsets, counts.byte_level, progress=self._progress
+        )
+        pieces, wanted = np.repeat(np.flatnonzero(self._stale), np.diff(bounds)), candidates[ids]
+        self._ids = np.append(self._ids[stays], ids[wanted])
+        self._pieces = np.append(self._pieces[stays], pieces[wanted])
+        self._stale[:] = False
+        uses = np.zeros(len(alive), np.int64)
+        np.add.at(uses, self._ids, counts.counts[self._pieces])
+        return uses
+
+
+def _extra_tokens(
+    editor: Editor, ids: list[int], alive: Flags, parts: dict[int, list[int]]
+) -> Ints:
+    """About how many tokens more each use would take without the token.
+
+    `parts` keeps what spells each, which holds until one of those is dropped.
+    """
+    is_alive = alive.tobytes().__getitem__
+    for at in ids:
+        if at not in parts or not all(map(is_alive, parts[at])):
+            parts[at] = editor.longest_matches(editor.tokens[at], shorter=True, among=alive)
+    return np.array([len(parts[at]) - 1 for at in ids], np.int64).clip(min=1)
 
 
 def _parents(editor: Editor) -> Ids:

@@ -28,16 +28,19 @@ _BYTES = 256
 #: Gaps this far behind the last row in use are given up, which keeps building linear.
 _REACH = 1024
 _U = np.uint64
+#: Each token's next byte plus one, or 0 at its end; room to sort in; and a place for each key.
+_Scratch = tuple[Ints, Ints, Ints]
 
 
 def token_trie(vocab: Mapping[str, int]) -> Trie:
-    names = sorted(filter(None, vocab))  # UTF-8 sorts as code points do.
-    tokens, ids = Batch.of(names), np.fromiter(map(vocab.__getitem__, names), np.int32)
-    stack = np.empty((len(names) + 1, 4), np.int64)
+    tokens, ids = Batch.of(vocab), np.fromiter(vocab.values(), np.int32, len(vocab))
+    stack = np.empty((len(ids) + 1, 4), np.int64)
+    order = np.flatnonzero(np.diff(tokens.offsets))
+    scratch = np.empty_like(order), np.empty_like(order), np.empty(_BYTES + 2, np.int64)
     rows, used = len(tokens.data) + _REACH, 0
     while not used:
         trie = np.full((rows, 3), MISSING, np.int32)
-        used = _build(trie, tokens.data.copy(), tokens.offsets, ids, stack)
+        used = _build(trie, tokens.data.copy(), tokens.offsets, ids, stack, order, scratch)
         rows *= 2
     return trie[: used + _BYTES + 1].copy()
 
@@ -76,13 +79,41 @@ def _fits(trie: Trie, base: int, stack: Ints, first: int, end: int) -> bool:
     return first == end
 
 
+@inlined
+def _sort(order: Ints, first: int, end: int, scratch: _Scratch) -> None:
+    """Sort a range of `order` with its keys: by insertion if it is short, else by counting."""
+    keys, spare, places = scratch
+    if end - first < 40:
+        for at in range(first + 1, end):
+            key, token = keys[at], order[at]
+            while at > first and keys[at - 1] > key:
+                keys[at], order[at] = keys[at - 1], order[at - 1]
+                at -= 1
+            keys[at], order[at] = key, token
+        return
+    for key in range(len(places)):
+        places[key] = 0
+    for at in range(first, end):
+        places[keys[at] + 1] += 1
+        spare[at] = order[at] << 9 | keys[at]
+    for key in range(1, len(places)):
+        places[key] += places[key - 1]
+    for at in range(first, end):
+        key = spare[at] & 511
+        keys[first + places[key]], order[first + places[key]] = key, spare[at] >> 9
+        places[key] += 1
+
+
 @lean_kernel
-def _build(trie: Trie, text: Bytes, offsets: Ints, ids: Ids, stack: Ints) -> int:
+def _build(
+    trie: Trie, text: Bytes, offsets: Ints, ids: Ids, stack: Ints, order: Ints, scratch: _Scratch
+) -> int:
     """Returns the rows in use, or 0 if there are too few.
 
-    `stack` holds nodes to do: the node, its depth, and the range of sorted tokens below it.
+    `stack` holds nodes to do: the node, its depth, and the range of `order` that is below it.
     """
-    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = ROOT, 0, 0, len(ids)
+    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = ROOT, 0, 0, len(order)
+    keys = scratch[0]
     height, free, used = 1, _BYTES, _BYTES
     while height:
         if used + 2 * _BYTES >= len(trie):
@@ -90,13 +121,17 @@ def _build(trie: Trie, text: Bytes, offsets: Ints, ids: Ids, stack: Ints) -> int
         height -= 1
         node, depth = stack[height, 0], stack[height, 1]
         first, end = stack[height, 2], stack[height, 3]
-        if first < end and offsets[first + 1] - offsets[first] == depth:
-            trie[node, TOKEN] = ids[first]
+        for at in range(first, end):
+            start = offsets[order[at]] + depth
+            keys[at] = text[start] + 1 if start < offsets[order[at] + 1] else 0
+        _sort(order, first, end, scratch)
+        if first < end and not keys[first]:
+            trie[node, TOKEN] = ids[order[first]]
             first += 1
         # Until a base is found, the children stand on the stack under their bytes.
         eldest = height
         for token in range(first, end):
-            byte = text[offsets[token] + depth]
+            byte = keys[token] - 1
             if height == eldest or byte != stack[height - 1, 0]:
                 stack[height, 0], stack[height, 1], stack[height, 2] = byte, depth + 1, token
                 height += 1
