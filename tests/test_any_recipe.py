@@ -17,7 +17,7 @@ from tokstudio.recipe.normalizers import NORMALIZERS
 from tokstudio.recipe.pre_tokenizers import PRE_TOKENIZERS
 from tokstudio.recipe.problems import RecipeError
 from tokstudio.recipe.template import Template
-from tokstudio.tokenizer.tokenizer import ROLES
+from tokstudio.tokenizer.roles import ROLES
 
 RECIPES = int(os.environ.get("TOKSTUDIO_TEST_RECIPES", 120))
 TOKENS = [

@@ -10,7 +10,7 @@ from tokstudio import open_tokenizer
 from tokstudio.hub.errors import NotOnHub
 from tokstudio.tokenizer import reading
 from tokstudio.tokenizer.reading import NotATokenizer
-from tokstudio.tokenizer.tokenizer import ROLES
+from tokstudio.tokenizer.roles import ROLES
 
 
 def folder_of(tmp_path, preset="bert", **files):
@@ -78,7 +78,7 @@ def test_an_old_file_is_spelled_in_full_but_faults_in_its_ids_stay(tmp_path):
     assert open_tokenizer(path).vocabulary.merges == [("a", "a")]
     clash = {"vocab": {"a": 0, "b": 0}, "merges": []}
     path.write_text(json.dumps({"model": clash}))
-    assert json.loads(json.dumps(open_tokenizer(path).vocabulary.json())) == clash | {"type": "BPE"}
+    assert XX
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
@@ -53,7 +53,7 @@ class Trace:
 
 def trace(pipeline: Pipeline, text: str) -> Trace:
     """The normalized text and the pieces."""
-    spelling, (normalized, encoding) = spelling_of(pipeline), echo(pipeline, text)
+    spelling, ((normalized, encoding),) = spelling_of(pipeline), echo(pipeline, [text])
     pieces = [
         Span(
             spelling.readable(piece),
@@ -71,18 +71,18 @@ def trace(pipeline: Pipeline, text: str) -> Trace:
     return Trace(normalized, pieces)
 
 
-def echo(pipeline: Pipeline, text: str) -> tuple[str, Encoding]:
-    """The normalized text, and the pieces as an encoding's tokens. Only added ones have an id."""
-    normalizing, cutting = _echoes(pipeline)
-    normalized = "".join(normalizing.encode(text).tokens) if pipeline.normalizer else text
-    return normalized, cutting.encode(text)
+def echo(pipeline: Pipeline, texts: Sequence[str]) -> Iterator[tuple[str, Encoding]]:
+    """Each normalized text, and its pieces as an encoding's tokens. Only added ones have an id."""
+    cut = _echoing(pipeline).encode_batch(texts)
+    if pipeline.normalizer:
+        whole = _echoing(replace(pipeline, pre_tokenizer=None)).encode_batch(texts)
+        texts = ["".join(each.tokens) for each in whole]
+    return zip(texts, cut, strict=True)
 
 
 @lru_cache(maxsize=16)
-def _echoes(pipeline: Pipeline) -> tuple[Backend, Backend]:
-    """One that gives the normalized text, and one that gives the pieces."""
-    parts = pipeline.json() | {"model": _ECHO_MODEL}
-    return backend_of(**parts | {"pre_tokenizer": None}), backend_of(**parts)
+def _echoing(pipeline: Pipeline) -> Backend:
+    return backend_of(**pipeline.json(), model=_ECHO_MODEL)
 
 
 def token_spans(tokenizer: Tokenizer, encoding: Encoding) -> list[Span]:

@@ -10,7 +10,8 @@ from tokstudio.dataset.settings import LONGEST_ROW, DatasetError, EncodeSettings
 from tokstudio.display import counted
 from tokstudio.recipe.problems import Fix
 from tokstudio.tokenizer.post_processor import Slot
-from tokstudio.tokenizer.tokenizer import Role, Tokenizer
+from tokstudio.tokenizer.roles import Role
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 _USUAL_LENGTH = 1024
 

@@ -140,7 +140,7 @@ def _training(record: Record, recipe: Recipe) -> Iterator[str]:
         yield f"- Source: {_code(source.location)}, {byte_size(source.size)}"
     yield (
         f"\n`{filenames.RECIPE}` holds every setting, and the size and hash of each source. With "
-        f"sources beside it, `tokstudio train --recipe {filenames.RECIPE} -o DIR` trains it "
+        f"the sources beside it, `tokstudio train --recipe {filenames.RECIPE} -o DIR` trains it "
         "again."
     )
 

@@ -13,7 +13,8 @@ from typing import Any
 from tokstudio.analysis.probes import PROBES
 from tokstudio.progress import SILENT, Progress
 from tokstudio.tokenizer.backend import backend_errors, collector_paused
-from tokstudio.tokenizer.tokenizer import ROLES, Tokenizer
+from tokstudio.tokenizer.roles import ROLES
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 STAGE = "Verifying"
 _LONGEST_LINE = 2000

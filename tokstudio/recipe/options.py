@@ -9,7 +9,6 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tokstudio.recipe.problems import Problem, RecipeError
-from tokstudio.tokenizer.backend import Json
 
 
 class Options(BaseModel):
@@ -68,7 +67,7 @@ class Step(Options):
 
     type: str
 
-    def as_json(self) -> Json:
+    def as_json(self) -> dict[str, Any]:
         """The step as tokenizer.json holds it."""
         return self.model_dump()
 
@@ -83,6 +82,6 @@ class PatternStep(Step):
         "Turn this off to match the pattern letter for letter.",
     )
 
-    def as_json(self) -> Json:
+    def as_json(self) -> dict[str, Any]:
         step = self.model_dump(exclude={"regex"})
         return step | {"pattern": {"Regex" if self.regex else "String": self.pattern}}

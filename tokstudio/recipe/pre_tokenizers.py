@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field
 
 from tokstudio.recipe.options import PatternStep, Step, option
-from tokstudio.tokenizer.backend import Json
 
 Behavior = Literal["Isolated", "Removed", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
 
@@ -38,7 +37,7 @@ class ByteLevel(Step):
         False, "Add a leading space", "Treats a text's first word as if a space came before it."
     )
 
-    def as_json(self) -> Json:
+    def as_json(self) -> dict[str, Any]:
         return super().as_json() | {"trim_offsets": True}
 
 

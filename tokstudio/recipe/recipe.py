@@ -17,7 +17,7 @@ from tokstudio.recipe.presets import DEFAULT_PRESET, find_preset
 from tokstudio.recipe.problems import Problem, RecipeError
 from tokstudio.recipe.special_tokens import SpecialToken
 from tokstudio.recipe.template import Template
-from tokstudio.tokenizer.tokenizer import Role
+from tokstudio.tokenizer.roles import Role
 
 
 class Card(Options):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tokstudio.recipe.options import Options
-from tokstudio.tokenizer.tokenizer import ROLES, Role
+from tokstudio.tokenizer.roles import USUAL_NAMES, Role, usual_role
 
 
 class SpecialToken(Options):
@@ -15,24 +15,6 @@ class SpecialToken(Options):
 
 def spare_slot(index: int) -> str:
     return f"<|reserved_{index}|>"
-
-
-#: The names that tokens of each role usually have. The first is the one we give a new token.
-USUAL_NAMES: dict[Role, tuple[str, ...]] = {
-    "unk": ("[UNK]", "<unk>", "<|unk|>"),
-    "pad": ("[PAD]", "<pad>", "<|pad|>"),
-    "bos": ("<s>", "[BOS]", "<bos>", "<|begin_of_text|>", "<|startoftext|>"),
-    "eos": ("</s>", "[EOS]", "<eos>", "<|end_of_text|>", "<|endoftext|>"),
-    "cls": ("[CLS]", "<cls>"),
-    "sep": ("[SEP]", "<sep>"),
-    "mask": ("[MASK]", "<mask>"),
-}
-
-
-def usual_role(text: str) -> Role | None:
-    """The role that a token's name suggests."""
-    name = text.lower()
-    return next((role for role in ROLES if name in map(str.lower, USUAL_NAMES[role])), None)
 
 
 def with_role(tokens: tuple[SpecialToken, ...], role: Role) -> tuple[SpecialToken, ...]:

@@ -20,27 +20,13 @@ from tokstudio.tokenizer.backend import (
 )
 from tokstudio.tokenizer.pipeline import AddedToken
 from tokstudio.tokenizer.post_processor import PostProcessor
-from tokstudio.tokenizer.tokenizer import ROLES, Contents, Role, Tokenizer
+from tokstudio.tokenizer.roles import ROLES, Role, conventional_roles
+from tokstudio.tokenizer.tokenizer import Contents, Tokenizer
 
 MAX_FILE_BYTES = 256_000_000
 #: transformers writes about 1e30 for "no limit".
 _LONGEST_REAL_LIMIT = 10**9
 _GENERIC_CLASSES = ("PreTrainedTokenizerFast", "TokenizersBackend")
-#: The roles that model classes supply, each family known by the token that is its key.
-_CONVENTIONS: dict[str, dict[Role, str]] = {
-    "[CLS]": {"unk": "[UNK]", "pad": "[PAD]", "cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]"},
-    "<mask>": {
-        "unk": "<unk>",
-        "pad": "<pad>",
-        "bos": "<s>",
-        "eos": "</s>",
-        "cls": "<s>",
-        "sep": "</s>",
-        "mask": "<mask>",
-    },
-    "</s>": {"unk": "<unk>", "pad": "<pad>", "bos": "<s>", "eos": "</s>"},
-    "<|endoftext|>": {"unk": "<|endoftext|>", "bos": "<|endoftext|>", "eos": "<|endoftext|>"},
-}
 _MODEL_KEYS = ("processor_class", "response_schema", "truncation_side")
 _A, _B = ({"Sequence": {"id": name, "type_id": number}} for number, name in enumerate("AB"))
 _PASS_THROUGH = {
@@ -153,7 +139,7 @@ def _roles(folder: Path, config: Json, tokenizer: Tokenizer) -> dict[Role, str]:
     has_model_class = config.get("tokenizer_class") not in _GENERIC_CLASSES and (
         bool(config) or (folder / filenames.MODEL_CONFIG).is_file()
     )
-    usual = _conventional_roles(tokenizer) if has_model_class else {}
+    usual = conventional_roles(tokenizer.spelling.added) if has_model_class else {}
     tokens = {role: stated.get(f"{role}_token", usual.get(role)) for role in ROLES}
     return {
         role: token if isinstance(token, str) else str(token["content"])
@@ -173,12 +159,6 @@ def _model_settings(config: Json) -> Json:
         if key in _MODEL_KEYS
         or (key.endswith("_token") and key not in roles and isinstance(value, str))
     }
-
-
-def _conventional_roles(tokenizer: Tokenizer) -> dict[Role, str]:
-    added = tokenizer.spelling.added
-    family = next((roles for key, roles in _CONVENTIONS.items() if key in added), {})
-    return {role: token for role, token in family.items() if token in added}
 
 
 def _chat_template(folder: Path, config: Json) -> str | None:

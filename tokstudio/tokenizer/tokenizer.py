@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 from tokenizers import Encoding
@@ -21,11 +21,9 @@ from tokstudio.tokenizer.backend import (
 )
 from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.tokenizer.post_processor import PostProcessor
+from tokstudio.tokenizer.roles import Role
 from tokstudio.tokenizer.spelling import Spelling
 from tokstudio.tokenizer.vocabulary import Vocabulary
-
-Role = Literal["unk", "pad", "bos", "eos", "cls", "sep", "mask"]
-ROLES: tuple[Role, ...] = get_args(Role)
 
 #: The library needs about 90 bytes of memory for each byte that it encodes.
 MAX_CHARACTERS = 4_000_000

@@ -56,17 +56,18 @@ class Vocabulary:
     def parse(cls, model: Json) -> Vocabulary:
         """From a file of any age."""
         vocab = model["vocab"]
-        # Early files, such as GPT-2's and BERT's, do not state the model's type.
-        marks = {"merges": "BPE", "max_input_chars_per_word": "WordPiece"}
-        kind = next((kind for key, kind in marks.items() if key in model), "WordLevel")
-        options = {"type": "Unigram" if isinstance(vocab, list) else kind, **model, "vocab": None}
+        # Early files, such as GPT-2's and BERT's, state neither the model's type nor its defaults.
+        blank = {key: type(model[key])() for key in ("vocab", "merges") if key in model}
+        options = as_rewritten(model=model | blank | {"unk_id": None})["model"] | {"vocab": None}
+        options.pop("merges", None)
         if isinstance(vocab, list):
+            options["unk_id"] = model.get("unk_id")
             return cls(options, [entry[0] for entry in vocab], (), [entry[1] for entry in vocab])
         tokens, ids = list(vocab), list(vocab.values())
         if ids != (regular := list(range(len(ids)))):
             tokens.sort(key=vocab.__getitem__)
             ids.sort()
-        merges = _pairs(options.pop("merges", ()))
+        merges = _pairs(model.get("merges", ()))
         parsed = cls(options, tokens, merges, (), () if ids == regular else ids)
         vars(parsed)["ids"] = vocab
         return parsed

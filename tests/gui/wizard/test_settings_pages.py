@@ -14,7 +14,7 @@ from tokstudio.recipe.normalizers import NORMALIZERS
 from tokstudio.recipe.pre_tokenizers import PRE_TOKENIZERS
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.tokenizer.tokenizer import ROLES
+from tokstudio.tokenizer.roles import ROLES
 
 
 def types(steps):

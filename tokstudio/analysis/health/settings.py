@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tokstudio.analysis.finding import Finding
-from tokstudio.recipe.special_tokens import usual_role
+from tokstudio.tokenizer.roles import usual_role
 from tokstudio.tokenizer.tokenizer import Tokenizer
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,12 +16,12 @@ from tokstudio.analysis.trace import echo
 from tokstudio.display import counted
 from tokstudio.progress import SILENT, Progress
 from tokstudio.tokenizer.backend import BackendError, backend_errors
-from tokstudio.tokenizer.spelling import Spelling
 from tokstudio.tokenizer.tokenizer import Tokenizer, spelling_of
 
 UNKNOWN_RATE_LIMIT = 0.01
 #: The share of lines, or of the vocabulary, above which combining marks matter to a tokenizer.
 MARKS_MATTER = 0.01
+_AT_A_TIME = 500
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\p{N}+")
 _MARK = regex.compile(r"(?V1)[\p{M}--\p{Variation_Selector}]")
@@ -31,8 +32,7 @@ class Piece(NamedTuple):
     text: str
     added: int
     #: The characters that it came from.
-    start: int
-    end: int
+    place: tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -51,25 +51,28 @@ class Trial:
 
 
 def run_trials(tokenizer: Tokenizer, texts: Sequence[str], progress: Progress) -> list[Trial]:
-    trials, spelling = [], spelling_of(tokenizer.pipeline)
-    for done, text in enumerate(texts):
+    trials = []
+    for done in range(0, len(texts), _AT_A_TIME):
         progress.report("Checking on text", done, len(texts), "lines")
+        some = texts[done : done + _AT_A_TIME]
         try:
             with backend_errors():
-                trials.append(_trial(tokenizer, spelling, text))
-        except BackendError as error:
-            trials.append(Trial(text, error.cause))
+                trials += _trials(tokenizer, some)
+        except BackendError as error:  # Only one by one does it show which texts fail.
+            alone = (run_trials(tokenizer, [text], SILENT)[0] for text in some)
+            trials += alone if some[1:] else [Trial(some[0], error.cause)]
     return trials
 
 
-def _trial(tokenizer: Tokenizer, spelling: Spelling, text: str) -> Trial:
-    ids = tokenizer.backend.encode(text, add_special_tokens=False).ids
-    normalized, cut = echo(tokenizer.pipeline, text)
-    found = zip(cut.tokens, cut.ids, cut.offsets, strict=True)
-    pieces = [Piece(piece, added, start, end) for piece, added, (start, end) in found]
-    kept = b"".join([spelling.bytes_of(piece.text) for piece in pieces]).decode(errors="replace")
-    decoded = tokenizer.backend.decode(ids, skip_special_tokens=False)
-    return Trial(text, "", normalized, pieces, kept, ids, decoded)
+def _trials(tokenizer: Tokenizer, texts: Sequence[str]) -> list[Trial]:
+    backend, bytes_of = tokenizer.backend, cache(spelling_of(tokenizer.pipeline).bytes_of)
+    ids = [each.ids for each in backend.encode_batch_fast(texts, add_special_tokens=False)]
+    decoded, trials = backend.decode_batch(ids, skip_special_tokens=False), []
+    for at, (normalized, cut) in enumerate(echo(tokenizer.pipeline, texts)):
+        kept = b"".join(map(bytes_of, cut.tokens)).decode(errors="replace")
+        pieces = list(map(Piece, cut.tokens, cut.ids, cut.offsets))
+        trials.append(Trial(texts[at], "", normalized, pieces, kept, ids[at], decoded[at]))
+    return trials
 
 
 def encoding(trials: list[Trial]) -> Finding:
@@ -189,7 +192,7 @@ def combining_marks(tokenizer: Tokenizer, sampled: list[Trial]) -> Finding:
     near = [
         tokenizer.spelling.readable(piece.text)
         for piece in cut[0].pieces
-        if at - 6 <= piece.start < at + 6
+        if at - 6 <= piece.place[0] < at + 6
     ]
     return Finding(
         "combining_marks",
@@ -203,8 +206,8 @@ def combining_marks(tokenizer: Tokenizer, sampled: list[Trial]) -> Finding:
 def _cuts_at_marks(trial: Trial) -> Iterator[int]:
     text = trial.text
     for before, piece in pairwise(trial.pieces):
-        at = piece.start
-        if 0 < at == before.end and _MARK.match(text, at) and text[at - 1].isalpha():
+        at = piece.place[0]
+        if 0 < at == before.place[1] and _MARK.match(text, at) and text[at - 1].isalpha():
             yield at
 
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import itertools
+import operator
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from tokstudio.analysis.finding import Finding
 from tokstudio.analysis.secrets import secret_like
 from tokstudio.display import counted
-from tokstudio.tokenizer.backend import BackendError, backend_errors
+from tokstudio.tokenizer.backend import BackendError, backend_errors, backend_of
 from tokstudio.tokenizer.tokenizer import Tokenizer
 
 # Entries such as [unused7] or <extra_id_3> are kept free on purpose.
@@ -91,14 +93,24 @@ def _never_cut(tokenizer: Tokenizer) -> list[str]:
     words = [token for token in tokenizer.vocabulary.tokens if len(token) > 1]
     if spelling.markers.prefix:
         words = list(itertools.filterfalse(spelling.markers.continues, words))
-    lost: set[str] = set()
-    # Where many words run together come through as one, each does: that saves most of the calls.
-    for group in ([w for w in words if w[0] == marker], [w for w in words if w[0] != marker]):
-        for first in range(0, len(group), _RUN):
-            run = group[first : first + _RUN]
-            if not survives(run[0] + "".join([word.removeprefix(marker) for word in run[1:]])):
-                lost.update(filter(is_lost, run))
+    # Where many words run together come through as one, each does: that saves most of the work.
+    groups = [w for w in words if w[0] == marker], [w for w in words if w[0] != marker]
+    runs = [group[at : at + _RUN] for group in groups for at in range(0, len(group), _RUN)]
+    joined = [run[0] + "".join([word.removeprefix(marker) for word in run[1:]]) for run in runs]
+    doubtful = itertools.compress(runs, map(operator.not_, _whole(tokenizer, joined)))
+    lost = set(filter(is_lost, itertools.chain.from_iterable(doubtful)))
     return list(filter(lost.__contains__, words))
+
+
+def _whole(tokenizer: Tokenizer, words: list[str]) -> list[bool]:
+    """Which words' texts become that very piece, with or without a space marker before it."""
+    vocab = {m + word: at for m in ("", tokenizer.spelling.space) for at, word in enumerate(words)}
+    model = {"type": "WordLevel", "vocab": vocab | {"": len(words)}, "unk_token": ""}
+    backend = backend_of(**tokenizer.pipeline.json() | {"added_tokens": []}, model=model)
+    with suppress(BackendError), backend_errors():
+        encodings = backend.encode_batch_fast(list(map(tokenizer.spelling.text_of, words)))
+        return [at in encoding.ids for at, encoding in enumerate(encodings)]
+    return [False] * len(words)
 
 
 def secrets(tokenizer: Tokenizer) -> Finding:

@@ -15,8 +15,8 @@ from tokstudio.gui.widgets.tables import ROOT, Index
 from tokstudio.gui.widgets.text import tooltip
 from tokstudio.recipe.assembly.derived import special_tokens
 from tokstudio.recipe.chat.template import assuming
-from tokstudio.recipe.special_tokens import SpecialToken, usual_role
-from tokstudio.tokenizer.tokenizer import ROLES, Role
+from tokstudio.recipe.special_tokens import SpecialToken
+from tokstudio.tokenizer.roles import ROLES, Role, usual_role
 
 ID, TEXT, FIRST_ROLE = 0, 1, 2
 ROLE_HELP: dict[Role, str] = {

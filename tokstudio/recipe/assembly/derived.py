@@ -6,7 +6,8 @@ from tokstudio.recipe.assembly.pipeline import is_byte_level, keeps_spaces
 from tokstudio.recipe.chat.template import chat_markers
 from tokstudio.recipe.models import Bpe, Model
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.recipe.special_tokens import SpecialToken, spare_slot, usual_role, with_role
+from tokstudio.recipe.special_tokens import SpecialToken, spare_slot, with_role
+from tokstudio.tokenizer.roles import usual_role
 
 END_OF_WORD = "</w>"
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.tokenizer.backend import Json
 from tokstudio.tokenizer.post_processor import PostProcessor
-from tokstudio.tokenizer.tokenizer import Role
+from tokstudio.tokenizer.roles import Role
 
 TEXTS = ("$A", "$B")
 

@@ -16,7 +16,7 @@ from tokstudio.recipe.assembly.template import TEXTS, layouts
 from tokstudio.recipe.chat.trial import CONVERSATION, Rendered, Trial, run_watched
 from tokstudio.recipe.problems import Fix, Problem
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.tokenizer.tokenizer import Role
+from tokstudio.tokenizer.roles import Role
 
 # The mask covers the end marker too, so that a model learns to stop.
 _CHATML = r"""{%- for message in messages %}

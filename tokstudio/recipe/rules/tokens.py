@@ -11,8 +11,8 @@ from tokstudio.recipe.models import WordLevel
 from tokstudio.recipe.problems import Fix, Problem, remove, set_it
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.recipe.special_tokens import with_role
+from tokstudio.tokenizer.roles import Role
 from tokstudio.tokenizer.spelling import BYTE_TOKENS, from_byte_chars
-from tokstudio.tokenizer.tokenizer import Role
 
 
 def token_problems(recipe: Recipe) -> Iterator[Problem]:
