@@ -29,28 +29,20 @@ if TYPE_CHECKING:
     from tokstudio.workflows.result import TrainResult as TrainResult
     from tokstudio.workflows.train import train as train
 
-_HOMES = {
-    "Cancelled": "errors",
-    "Corpus": "recipe.corpus",
-    "Progress": "progress",
-    "Recipe": "recipe.recipe",
-    "RecipeError": "recipe.problems",
-    "Source": "recipe.corpus",
-    "TokstudioError": "errors",
-    "TrainResult": "workflows.result",
-    "check": "workflows.check",
-    "check_fit": "workflows.check_fit",
-    "compare": "workflows.compare",
-    "encode": "workflows.encode",
-    "extend": "workflows.adapt",
-    "open_tokenizer": "workflows.open",
-    "preview": "workflows.preview",
-    "push": "workflows.push",
-    "read_documents": "dataset.documents",
-    "retrain": "workflows.adapt",
-    "shrink": "workflows.adapt",
-    "train": "workflows.train",
+_NAMES = {
+    "dataset.documents": "read_documents",
+    "errors": "Cancelled TokstudioError",
+    "progress": "Progress",
+    "recipe.corpus": "Corpus Source",
+    "recipe.problems": "RecipeError",
+    "recipe.recipe": "Recipe",
+    "workflows.adapt": "extend retrain shrink",
+    "workflows.open": "open_tokenizer",
+    "workflows.result": "TrainResult",
 }
+_VERBS = ("check", "check_fit", "compare", "encode", "preview", "push", "train")
+_HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
+_HOMES |= {verb: f"workflows.{verb}" for verb in _VERBS}
 __all__ = list(_HOMES)
 
 

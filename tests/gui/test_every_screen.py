@@ -15,9 +15,8 @@ from PySide6.QtWidgets import (
 
 from tests.support.gui import build_page, click, settle
 from tests.support.recipes import recipe_on
-from tokstudio.gui.tab_order import tab_stops
 from tokstudio.gui.window import WORKSPACES
-from tokstudio.gui.workspace import Sidebar
+from tokstudio.gui.workspace import Sidebar, tab_stops
 
 AWKWARD = "<b>x</b>&<s>"
 

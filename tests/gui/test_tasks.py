@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject
 from tests.support.gui import PATIENCE, settle
 from tests.support.jobs import count_up, echo, refuse
 from tokstudio.gui.tasks import Lane, Task
-from tokstudio.gui.widgets.progress_panel import Pace, ProgressPanel
+from tokstudio.gui.widgets.states import Pace, ProgressPanel
 from tokstudio.progress import Update
 
 

@@ -9,9 +9,9 @@ import pytest
 
 import tokstudio
 from tests.support.specimens import saved, specimen
-from tokstudio.runs.difference import differences
 from tokstudio.runs.format import DamagedRun, Run, RunError
 from tokstudio.runs.store import RunStore
+from tokstudio.runs.variants import differences
 from tokstudio.workflows.queries.runs import load_run
 
 FORMAT_1 = Path(__file__).parent / "format-1"

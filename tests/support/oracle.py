@@ -5,8 +5,7 @@ import json
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from tokstudio.recipe.assembly.assemble import pipeline_of, reserved_tokens
-from tokstudio.recipe.assembly.derived import effective_model
-from tokstudio.recipe.assembly.pipeline import is_byte_level
+from tokstudio.recipe.assembly.derived import effective_model, is_byte_level
 from tokstudio.tokenizer.backend import NO_MODEL
 from tokstudio.tokenizer.vocabulary import Learned
 

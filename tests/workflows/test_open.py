@@ -78,7 +78,8 @@ def test_an_old_file_is_spelled_in_full_but_faults_in_its_ids_stay(tmp_path):
     assert open_tokenizer(path).vocabulary.merges == [("a", "a")]
     clash = {"vocab": {"a": 0, "b": 0}, "merges": []}
     path.write_text(json.dumps({"model": clash}))
-    assert XX
+    assert open_tokenizer(path).vocabulary.kind == "BPE"
+    assert open_tokenizer(path).vocabulary.ids == clash["vocab"]
 
 
 @pytest.mark.parametrize(

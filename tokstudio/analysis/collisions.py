@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import regex
 
 from tokstudio.display import counted
-from tokstudio.recipe.assembly.pipeline import pieces
+from tokstudio.recipe.assembly.derived import pieces
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.tokenizer.backend import BackendError
 

@@ -17,7 +17,7 @@ from tokstudio import __version__
 from tokstudio.errors import TokstudioError
 from tokstudio.files import app_folder
 from tokstudio.gui.widgets.dialogs import Dialog
-from tokstudio.gui.widgets.snippet import Snippet
+from tokstudio.gui.widgets.tiles import Snippet
 from tokstudio.jobs.messages import Fault
 
 log = logging.getLogger("tokstudio")

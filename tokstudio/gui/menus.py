@@ -22,8 +22,8 @@ from tokstudio.gui.tasks import Lane
 from tokstudio.gui.theme import ThemeChoice, theme
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.dialogs import Dialog
-from tokstudio.gui.widgets.snippet import Snippet
 from tokstudio.gui.widgets.text import literal
+from tokstudio.gui.widgets.tiles import Snippet
 from tokstudio.gui.workspace import Workspace
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.recipe import Recipe

@@ -11,7 +11,7 @@ from PySide6.QtGui import QCloseEvent, QIcon, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QMenuBar, QStackedWidget, QWidget
 
 from tokstudio.files import resource
-from tokstudio.gui import tab_order
+from tokstudio.gui import workspace
 from tokstudio.gui.keeping import Settings
 from tokstudio.gui.theme import theme
 from tokstudio.gui.widgets.banner import Toast
@@ -100,10 +100,10 @@ class MainWindow(QMainWindow):
         self.notice.place()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        if tab_order.rescue_focus(self):
+        if workspace.rescue_focus(self):
             return False
-        tab_order.follow_layout(self._content)
-        return tab_order.leave_container(self._content, forward) or super().focusNextPrevChild(
+        workspace.follow_layout(self._content)
+        return workspace.leave_container(self._content, forward) or super().focusNextPrevChild(
             forward
         )
 

@@ -15,8 +15,7 @@ from tokstudio.recipe.options import Options, explained, option
 from tokstudio.recipe.pre_tokenizers import PreTokenizer
 from tokstudio.recipe.presets import DEFAULT_PRESET, find_preset
 from tokstudio.recipe.problems import Problem, RecipeError
-from tokstudio.recipe.special_tokens import SpecialToken
-from tokstudio.recipe.template import Template
+from tokstudio.recipe.template import SpecialToken, Template
 from tokstudio.tokenizer.roles import Role
 
 

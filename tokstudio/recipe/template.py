@@ -1,10 +1,11 @@
-"""What is added around a text, and the limits that a model puts on it."""
+"""Special tokens, what is added around a text, and the limits that a model puts on it."""
 
 from __future__ import annotations
 
 from typing import Literal
 
 from tokstudio.recipe.options import Options, option
+from tokstudio.tokenizer.roles import USUAL_NAMES, Role, usual_role
 
 TemplateKind = Literal["none", "bert", "roberta", "bos", "eos", "bos_eos", "custom"]
 
@@ -50,3 +51,28 @@ class Template(Options):
     chat_template: str = option(
         "", "Jinja template", "Rendered in a sandbox, with the list `messages`.", multiline=True
     )
+
+
+class SpecialToken(Options):
+    """A token that is never split. One token may have several roles, as in GPT-2."""
+
+    text: str
+    roles: tuple[Role, ...] = ()
+
+
+def spare_slot(index: int) -> str:
+    return f"<|reserved_{index}|>"
+
+
+def with_role(tokens: tuple[SpecialToken, ...], role: Role) -> tuple[SpecialToken, ...]:
+    """The tokens with `role` filled: by one whose name suggests it, or else by a new one."""
+    if any(role in token.roles for token in tokens):
+        return tokens
+    for index, token in enumerate(tokens):
+        if usual_role(token.text) == role:
+            return (
+                *tokens[:index],
+                token.replace(roles=(*token.roles, role)),
+                *tokens[index + 1 :],
+            )
+    return (*tokens, SpecialToken(text=USUAL_NAMES[role][0], roles=(role,)))

@@ -12,8 +12,8 @@ from tokstudio.analysis.record import Comparison, TextComparison
 from tokstudio.corpus.record import CorpusRecord
 from tokstudio.display import counted
 from tokstudio.engine.adapt import learning
-from tokstudio.engine.adapt.id_map import id_map
-from tokstudio.engine.adapt.rename import rename
+from tokstudio.engine.adapt.editor import id_map
+from tokstudio.engine.adapt.words import rename
 from tokstudio.engine.count.cache import count_corpus
 from tokstudio.engine.counts import Counts
 from tokstudio.engine.encode.pieces import PieceEncoder

@@ -11,7 +11,7 @@ from tests.support.json_edits import added_token, from_json, json_of, rewritten
 from tests.support.recipes import trained_on
 from tokstudio.analysis.probes import PROBES
 from tokstudio.corpus.batch import Batch
-from tokstudio.engine.encode import bulk, known, seams
+from tokstudio.engine.encode import bulk, seams
 from tokstudio.engine.encode.bulk import BulkEncoder
 from tokstudio.engine.encode.pieces import MARK
 from tokstudio.engine.encode.seams import LongDocument, encode_segment
@@ -98,7 +98,7 @@ def awkward(rng, english, subject, parts):
 @pytest.mark.parametrize("name", [*PRESETS, *OTHERS])
 def test_texts_get_the_ids_of_the_library(name, subject_of, english, monkeypatch):
     monkeypatch.setattr(bulk, "_BLOCK", 2000)
-    monkeypatch.setattr(known, "_MOST_PIECES", 300)
+    monkeypatch.setattr(bulk, "_MOST_PIECES", 300)
     subject, rng = subject_of(name), random.Random(name)
     batches = [
         [awkward(rng, english, subject, rng.randint(0, 5)) for _ in range(12)] for _ in "abcd"

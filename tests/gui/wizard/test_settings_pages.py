@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QLineEdit
 
 from tests.support.gui import build_page, click, control, settle, shown_text, type_into
 from tests.support.recipes import recipe_on
-from tokstudio.gui.widgets.editors import hints
+from tokstudio.gui.widgets.options_form import hints
 from tokstudio.gui.wizard.model_page import Presets
-from tokstudio.gui.wizard.special_table import FIRST_ROLE, ID, TEXT
+from tokstudio.gui.wizard.special_page import FIRST_ROLE, ID, TEXT
 from tokstudio.recipe.base import Base
 from tokstudio.recipe.models import MODELS
 from tokstudio.recipe.normalizers import NORMALIZERS

@@ -1,4 +1,4 @@
-"""Making words single tokens, at the start of a text and after a space.
+"""Tokens that the user names: reserved ones get a new text, and words become single tokens.
 
 A word that reaches the model in one piece becomes an entry of the model, where it cannot cut
 another word apart. Any other word, such as "C++", has to be an added token.
@@ -9,14 +9,14 @@ from __future__ import annotations
 import re
 import statistics
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from tokstudio.engine.adapt.editor import Editor
 from tokstudio.engine.unigram.pruning import NAT
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.problems import Fix, Problem, RecipeError
-from tokstudio.tokenizer.backend import Backend, backend_errors, flatten, sequence
+from tokstudio.tokenizer.backend import flatten, sequence
 from tokstudio.tokenizer.pipeline import AddedToken, Pipeline
 from tokstudio.tokenizer.tokenizer import Tokenizer
 from tokstudio.tokenizer.vocabulary import merge_steps
@@ -44,14 +44,14 @@ def add_words(
 ) -> WithWords:
     """New ids follow the last one. A word that cannot be made safe is refused with the reason."""
     listed = list(dict.fromkeys(filter(None, map(str.strip, words))))
-    before, pipeline = tokenizer.steady.backend, tokenizer.pipeline
+    before, pipeline = tokenizer.steady, tokenizer.pipeline
     _refuse({word: fault for word in listed if (fault := _unusable(pipeline, word))}, listed)
     outside = {word for word in listed if len(pipeline.cut(word)) > 1}
     while True:
         editor = Editor(tokenizer)
         brought = _add(editor, listed, outside, progress)
         changed = editor.tokenizer()
-        after, faults = changed.steady.backend, {}
+        after, faults = changed.steady, {}
         for word in listed:
             progress.check()
             if fault := _fault(editor, before, after, word, brought[word]):
@@ -198,7 +198,7 @@ def _normalized(pipeline: Pipeline, word: str) -> str:
 
 
 def _fault(
-    editor: Editor, before: Backend, after: Backend, word: str, brought: frozenset[str]
+    editor: Editor, before: Tokenizer, after: Tokenizer, word: str, brought: frozenset[str]
 ) -> str:
     if any(map(editor.origin.spelling.garbles, brought & editor.added.keys())):
         return (
@@ -212,7 +212,7 @@ def _fault(
             return f"it is still cut in {left + word + right!r}"
     for left, right in _DECODED_IN:
         text = left + word + right
-        old, new = _round_trip(before, text), _round_trip(after, text)
+        old, new = (each.decode(each.encode(text, template=False).ids) for each in (before, after))
         if old == text != new:
             return (
                 f"it would have to be an added token, and {text!r} would then decode as {new!r}. "
@@ -221,16 +221,67 @@ def _fault(
     return ""
 
 
-def _ids_of(backend: Backend, left: str, word: str, right: str) -> list[int]:
+def _ids_of(tokenizer: Tokenizer, left: str, word: str, right: str) -> list[int]:
     """The ids that have a part in the word."""
-    with backend_errors("Use a tokenizer that can encode any text."):
-        encoding = backend.encode(left + word + right, add_special_tokens=False)
-    spans = zip(encoding.ids, encoding.offsets, strict=True)
-    return [each for each, (start, end) in spans if end > len(left) and start < len(left + word)]
+    encoding = tokenizer.encode(left + word + right, template=False)
+    places = zip(encoding.ids, encoding.offsets, strict=True)
+    return [each for each, (start, end) in places if end > len(left) and start < len(left + word)]
 
 
-def _round_trip(backend: Backend, text: str) -> str:
-    with backend_errors("Use a tokenizer that can encode any text."):
-        ids = backend.encode(text, add_special_tokens=False).ids
-        decoded: str = backend.decode(ids, skip_special_tokens=False)
-    return decoded
+_JINJA_SYNTAX = re.compile(r"""['"\\\r\n]|\{[{%#]|[}%#]\}""")
+
+
+def rename(tokenizer: Tokenizer, pairs: Sequence[tuple[str, str]]) -> Tokenizer:
+    """The template, the roles and the chat template follow. Tokens may swap names."""
+    if not pairs:
+        return tokenizer
+    editor = Editor(tokenizer)
+    if faults := [
+        fault for old, new in pairs for fault in _faults(tokenizer, editor, old, new, pairs)
+    ]:
+        raise RecipeError(Problem("base.rename", fault) for fault in dict.fromkeys(faults))
+    names = dict(pairs)
+    for old in names:
+        editor.added.setdefault(old, AddedToken(editor.ids[old], old))
+    chat = tokenizer.chat_template and _renamed_in(
+        tokenizer.chat_template, list(editor.added), names
+    )
+    editor.rename(names)
+    roles = {role: names.get(text, text) for role, text in tokenizer.roles.items()}
+    return editor.tokenizer().with_settings(roles=roles, chat_template=chat)
+
+
+def _faults(
+    tokenizer: Tokenizer, editor: Editor, old: str, new: str, pairs: Sequence[tuple[str, str]]
+) -> Iterator[str]:
+    olds, news = zip(*pairs, strict=True)
+    if old not in editor.ids:
+        yield f"The tokenizer has no token {old!r}. Check its spelling."
+    elif not _is_reserved(tokenizer, editor, old):
+        yield f"Ordinary text needs {old!r}. Rename a special, added or unused token instead."
+    if olds.count(old) > 1 or news.count(new) > 1:
+        yield f"{old if olds.count(old) > 1 else new!r} is listed twice. Remove one."
+    if not new.strip():
+        yield f"Give {old!r} a new name."
+    elif new in editor.ids and new not in olds:
+        yield f"{new!r} is a token already. Choose another name."
+    elif tokenizer.spelling.garbles(new):
+        yield f"A byte-level decoder would garble {new!r}. Use no accented Latin letters in it."
+    elif old in (tokenizer.chat_template or "") and _JINJA_SYNTAX.search(new):
+        yield f"{new!r} would break the chat template. Leave out quotes, backslashes and braces."
+
+
+def _is_reserved(tokenizer: Tokenizer, editor: Editor, token: str) -> bool:
+    """An added token, or one like BERT's [unused0], which the pipeline never hands over whole."""
+    if token in editor.byte_tokens() or editor.ids[token] in tokenizer.vocabulary.merge_ids:
+        return False
+    if token in editor.added:
+        return True
+    bracketed = re.fullmatch(r"[<\[][!-~]+[>\]]", token)
+    return bool(bracketed) and not any(token in piece for piece in tokenizer.pipeline.cut(token))
+
+
+def _renamed_in(template: str, added: list[str], names: Mapping[str, str]) -> str:
+    # All added tokens are matched, longest first, so that "<a>" is not found inside "<<a>>".
+    pattern = "|".join(map(re.escape, sorted(added, key=len, reverse=True)))
+    return re.sub(pattern, lambda found: names.get(found[0], found[0]), template)

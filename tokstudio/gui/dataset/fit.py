@@ -11,7 +11,7 @@ from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Action, Banner
 from tokstudio.gui.widgets.boxes import STRETCH, add, clear, column, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.progress_panel import ProgressPanel
+from tokstudio.gui.widgets.states import ProgressPanel
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.jobs.lazy import lazy

@@ -8,8 +8,7 @@ from tokstudio.gui.dataset.job import DatasetJob, DatasetPage
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import add
 from tokstudio.gui.widgets.corpus.picker import CorpusPicker
-from tokstudio.gui.widgets.editors import ComboBox
-from tokstudio.gui.widgets.options_form import Field
+from tokstudio.gui.widgets.options_form import ComboBox, Field
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.widgets.tokenizer.chooser import TokenizerChooser
 from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry

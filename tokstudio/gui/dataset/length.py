@@ -23,8 +23,7 @@ from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, column, panel, ro
 from tokstudio.gui.widgets.options_form import OptionsForm
 from tokstudio.gui.widgets.plots.plot import Plot
 from tokstudio.gui.widgets.plots.series import Series
-from tokstudio.gui.widgets.progress_panel import ProgressPanel
-from tokstudio.gui.widgets.states import StateView
+from tokstudio.gui.widgets.states import ProgressPanel, StateView
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tiles import Stat, Tile
 

@@ -13,10 +13,9 @@ from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import STRETCH, add
-from tokstudio.gui.widgets.progress_panel import ProgressPanel
-from tokstudio.gui.widgets.snippet import Snippet
+from tokstudio.gui.widgets.states import ProgressPanel
 from tokstudio.gui.widgets.text import Label, Tone
-from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Tile
+from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Snippet, Tile
 from tokstudio.jobs.lazy import lazy
 
 _FORMATS = (

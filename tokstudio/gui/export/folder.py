@@ -18,10 +18,9 @@ from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import TIGHT, add, column, panel, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.progress_panel import ProgressPanel
-from tokstudio.gui.widgets.snippet import Snippet
+from tokstudio.gui.widgets.states import ProgressPanel
 from tokstudio.gui.widgets.text import Label
-from tokstudio.gui.widgets.tiles import Tile
+from tokstudio.gui.widgets.tiles import Snippet, Tile
 from tokstudio.jobs.lazy import lazy
 from tokstudio.jobs.messages import P
 from tokstudio.publish.card import WHY_AUTO_TOKENIZER, load_snippet

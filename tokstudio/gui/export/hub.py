@@ -17,11 +17,10 @@ from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import add, column, panel, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.editors import ComboBox
-from tokstudio.gui.widgets.progress_panel import ProgressPanel
-from tokstudio.gui.widgets.snippet import Snippet
+from tokstudio.gui.widgets.options_form import ComboBox
+from tokstudio.gui.widgets.states import ProgressPanel
 from tokstudio.gui.widgets.text import Label, describe
-from tokstudio.gui.widgets.tiles import Tile
+from tokstudio.gui.widgets.tiles import Snippet, Tile
 from tokstudio.hub.errors import SignInNeeded
 from tokstudio.hub.names import Account, Token, name_problem, new_token_url
 from tokstudio.jobs.lazy import lazy

@@ -17,9 +17,8 @@ from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import GAP, STRETCH, add, clear, column, panel, row
 from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.corpus.picker import CorpusLine
-from tokstudio.gui.widgets.editors import ComboBox
-from tokstudio.gui.widgets.progress_panel import ProgressPanel
-from tokstudio.gui.widgets.states import StateView
+from tokstudio.gui.widgets.options_form import ComboBox
+from tokstudio.gui.widgets.states import ProgressPanel, StateView
 from tokstudio.gui.widgets.text import Badge, ElidedLabel, Label
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.widgets.tokenizer.chooser import OpenButton

@@ -15,10 +15,9 @@ from tokstudio.gui.lab.word import WordTile, named_rows
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import GAP, STRETCH, add, column
-from tokstudio.gui.widgets.snippet import Snippet
 from tokstudio.gui.widgets.states import StateView
 from tokstudio.gui.widgets.text import Label
-from tokstudio.gui.widgets.tiles import Tile
+from tokstudio.gui.widgets.tiles import Snippet, Tile
 from tokstudio.gui.widgets.tokenizer.chooser import TokenizerChooser
 from tokstudio.gui.widgets.tokenizer.entries import EntryPanel, TokenizerEntry, TokenizerTask
 from tokstudio.gui.widgets.tokenizer.tabs import TokenizerTabs

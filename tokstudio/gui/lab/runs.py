@@ -23,9 +23,9 @@ from tokstudio.gui.widgets.tables import CellTable, on_delete
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tokenizer.entries import run_entry
 from tokstudio.jobs.lazy import lazy
-from tokstudio.runs.difference import differences
 from tokstudio.runs.format import DamagedRun, Run
 from tokstudio.runs.store import RunStore
+from tokstudio.runs.variants import differences
 from tokstudio.workflows.result import TrainResult
 
 _COLUMNS = {

@@ -14,11 +14,10 @@ from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import MARGIN, STRETCH, add, column, panel, row, scrolled
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.editors import ComboBox, SpinBox
+from tokstudio.gui.widgets.options_form import ComboBox, SpinBox
 from tokstudio.gui.widgets.plots.plot import Plot
 from tokstudio.gui.widgets.plots.series import Series
-from tokstudio.gui.widgets.progress_panel import ProgressPanel
-from tokstudio.gui.widgets.states import StateView
+from tokstudio.gui.widgets.states import ProgressPanel, StateView
 from tokstudio.gui.widgets.text import Label, describe
 from tokstudio.gui.widgets.tiles import Stat, Tile
 from tokstudio.gui.widgets.tokenizer.entries import TokenizerTask, run_entry

@@ -15,10 +15,8 @@ from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import STRETCH, add, column, grid, panel, row, scrolled
 from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.corpus.picker import corpus_name
-from tokstudio.gui.widgets.editors import SpinBox
-from tokstudio.gui.widgets.options_form import Field
-from tokstudio.gui.widgets.progress_panel import ProgressPanel
-from tokstudio.gui.widgets.states import StateView
+from tokstudio.gui.widgets.options_form import Field, SpinBox
+from tokstudio.gui.widgets.states import ProgressPanel, StateView
 from tokstudio.gui.widgets.text import Label, literal
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry

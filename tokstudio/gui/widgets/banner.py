@@ -9,6 +9,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from tokstudio.errors import TokstudioError
+from tokstudio.gui.theme import IconView
 from tokstudio.gui.widgets.boxes import (
     MARGIN,
     STRETCH,
@@ -21,7 +22,6 @@ from tokstudio.gui.widgets.boxes import (
     row,
 )
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.icons import IconView
 from tokstudio.gui.widgets.text import Label, Tone
 from tokstudio.recipe.problems import Fix, Problem
 

@@ -9,8 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from tokstudio.gui.theme import theme
-from tokstudio.gui.widgets import icons
+from tokstudio.gui.theme import icon, theme
 from tokstudio.gui.widgets.boxes import GAP, STRETCH, Item, column, panel, restyle, row
 from tokstudio.gui.widgets.text import literal, tooltip
 
@@ -68,7 +67,7 @@ class Button(QPushButton):
 
     def _tint(self) -> None:
         if self._icon:
-            self.setIcon(icons.icon(self._icon, _ICON_COLORS.get(self._kind, "muted")))
+            self.setIcon(icon(self._icon, _ICON_COLORS.get(self._kind, "muted")))
 
     def _run(self) -> None:
         if self._on_click:

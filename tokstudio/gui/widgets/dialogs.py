@@ -8,9 +8,9 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
+from tokstudio.gui.theme import IconView
 from tokstudio.gui.widgets.boxes import MARGIN, SECTION, STRETCH, Item, column, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.icons import IconView
 from tokstudio.gui.widgets.text import Label, Tone
 
 _WIDTH = 580

@@ -1,4 +1,4 @@
-"""The Model page's panel for starting from an existing tokenizer."""
+"""Starting from an existing tokenizer: choosing it, and the result beside it."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QLineEdit
 
+from tokstudio.analysis.record import Comparison, TextComparison
 from tokstudio.display import counted, printable
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.studio import Studio
@@ -16,16 +17,17 @@ from tokstudio.gui.theme import mono_font
 from tokstudio.gui.widgets.banner import Banner, ProblemList
 from tokstudio.gui.widgets.boxes import GAP, TIGHT, add, clear, column, panel, row
 from tokstudio.gui.widgets.buttons import Button, Disclosure
-from tokstudio.gui.widgets.editors import ComboBox, hints
-from tokstudio.gui.widgets.options_form import OptionsForm
-from tokstudio.gui.widgets.text import ElidedLabel, Label
-from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Tile
+from tokstudio.gui.widgets.options_form import ComboBox, OptionsForm, hints
+from tokstudio.gui.widgets.tables import CellTable
+from tokstudio.gui.widgets.text import Badge, ElidedLabel, Label
+from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Snippet, Tile
 from tokstudio.gui.widgets.tokenizer.chooser import OpenButton
-from tokstudio.gui.wizard.base_result import BeforeAndAfter
+from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, run_entry
 from tokstudio.gui.wizard.forms import RecipeForm
 from tokstudio.gui.workspace import Page
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.base import Base
+from tokstudio.tokenizer.filenames import COMPARISON, ID_MAP, SNIPPET
 
 if TYPE_CHECKING:
     from tokstudio.workflows.queries.inspect import BaseFacts
@@ -176,3 +178,81 @@ class RenamePanel(Page):
 
     def _store(self, names: dict[str, str]) -> None:
         self.studio.update({"base.rename": list(names.items())})
+
+
+_COLUMNS = {
+    "Text": "Training text flatters the new tokenizer; hold some out on the Corpus page.",
+    "Before": "The old tokenizer's tokens.",
+    "After": "The new tokenizer's tokens.",
+    "Change": "In the number of tokens.",
+    "Bytes/token": "Higher makes texts shorter.",
+    "Unknown": "How often the unknown token occurs.",
+}
+_HOW = f"The export holds this script and {ID_MAP}, which says where each id comes from."
+
+
+class _CompareButton(OpenButton):
+    """Opens the original, and shows it beside the result's saved run."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._studio = studio
+        self.set_kind("quiet")
+        self.set_icon("compare")
+        self.set_text("Compare in the Lab")
+        self.opened.connect(self._visit)
+
+    def ask(self) -> None:
+        result = self._studio.result
+        if result and result.record.recipe.base:
+            self._tokenizers.refresh()  # It is in the same lane, and so is done first.
+            self.open(result.record.recipe.base.tokenizer)
+
+    def _visit(self, original: TokenizerEntry) -> None:
+        record = self._studio.result and self._studio.result.record
+        saved = [run_entry(run) for run in self._tokenizers.whole_runs() if run.record == record]
+        self._studio.go("lab", "compare", [original, *saved])
+
+
+class BeforeAndAfter(Page):
+    """Empty until the studio has a result that started from an existing tokenizer."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.sizes = Label(role="muted")
+        self.table = CellTable("Before and after", _COLUMNS, wide=range(6), numeric=range(1, 6))
+        self.snippet = Snippet(SNIPPET)
+        self._stale = Badge("Out of date", "warning")
+        compare = _CompareButton(studio)
+        figures = compare.status, self.sizes, self.table
+        self._tiles = [
+            Tile("Before and after", *figures, actions=[self._stale, compare]),
+            Tile("Fit a trained model to it", self.snippet, hint=_HOW),
+        ]
+        self._shown = ""
+        add(self.body, *self._tiles)
+
+    def refresh(self) -> None:
+        attachments = self.studio.result.attachments if self.studio.result else {}
+        for tile in self._tiles:
+            tile.setVisible(COMPARISON in attachments)
+        self._stale.setVisible(self.studio.out_of_date)
+        if attachments.get(COMPARISON, self._shown) == self._shown:
+            return
+        self._shown = attachments[COMPARISON]
+        comparison = Comparison.model_validate_json(self._shown)
+        self.sizes.setText(f"From {comparison.size_before:,} to {comparison.size_after:,} tokens")
+        self.table.set_rows([_cells(text) for text in comparison.texts])
+        self.table.fit_height(len(comparison.texts))
+        self.snippet.set_text(attachments[SNIPPET])
+
+
+def _cells(text: TextComparison) -> list[str]:
+    return [
+        text.text,
+        f"{text.tokens_before:,}",
+        f"{text.tokens_after:,}",
+        text.change,
+        "{:.2f} → {:.2f}".format(*text.bytes_per_token),
+        f"{text.unknown_before:,} → {text.unknown_after:,}",
+    ]

@@ -1,9 +1,12 @@
-"""The Special tokens page."""
+"""The Special tokens page, with its table of each token's id, text and roles."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
     QAbstractItemView,
@@ -12,19 +15,29 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
+from tokstudio.display import printable
 from tokstudio.gui.studio import Studio
-from tokstudio.gui.theme import mono_font
+from tokstudio.gui.theme import icon, mono_font, theme
 from tokstudio.gui.widgets.banner import ProblemList
 from tokstudio.gui.widgets.boxes import STRETCH, add, divider, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.tables import fit_rows, on_delete, selected_rows, style_table
-from tokstudio.gui.widgets.text import describe
+from tokstudio.gui.widgets.tables import (
+    ROOT,
+    Index,
+    fit_rows,
+    on_delete,
+    selected_rows,
+    style_table,
+)
+from tokstudio.gui.widgets.text import describe, tooltip
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.wizard.forms import Inheritable, RecipeForm
-from tokstudio.gui.wizard.special_table import ID, TEXT, SpecialTokenModel, named
 from tokstudio.gui.wizard.whole_words import WholeWordsPanel
 from tokstudio.gui.workspace import Page
-from tokstudio.recipe.special_tokens import SpecialToken
+from tokstudio.recipe.assembly.derived import special_tokens
+from tokstudio.recipe.chat.template import assuming
+from tokstudio.recipe.template import SpecialToken
+from tokstudio.tokenizer.roles import ROLES, Role, usual_role
 
 _MOST_ROWS = 10
 
@@ -120,3 +133,152 @@ class SpecialTokensPage(Page):
     def _store(self, tokens: list[SpecialToken], selected: int) -> None:
         self.studio.update({"special_tokens": tokens})
         self.table.setCurrentIndex(self.model.index(selected, TEXT))
+
+
+ID, TEXT, FIRST_ROLE = 0, 1, 2
+ROLE_HELP: dict[Role, str] = {
+    "unk": "Stands for text that the vocabulary cannot spell.",
+    "pad": "Fills the shorter texts of a batch.",
+    "bos": "Begins a text.",
+    "eos": "Ends a text.",
+    "cls": "Begins an input to a BERT-style encoder.",
+    "sep": "Ends each text of an input to a BERT-style encoder.",
+    "mask": "Hides a token that the model learns to guess.",
+}
+
+Data = Qt.ItemDataRole
+
+
+def named(text: str, others: list[SpecialToken]) -> SpecialToken:
+    """A new token, with the role that its name suggests if no other token has that."""
+    role = usual_role(text)
+    free = role is not None and not any(role in token.roles for token in others)
+    return SpecialToken(text=text, roles=(role,) if role and free else ())
+
+
+@dataclass(frozen=True)
+class _Row:
+    ids: str
+    token: SpecialToken
+    #: Why the token is there, if it is not one of the user's.
+    origin: str = ""
+    fault: str = ""
+
+
+class SpecialTokenModel(QAbstractTableModel):
+    """The user's tokens, which can be edited, and then those that follow from the recipe."""
+
+    def __init__(self, studio: Studio, parent: QObject) -> None:
+        super().__init__(parent)
+        self._studio = studio
+        self._rows: list[_Row] = []
+
+    def refresh(self) -> None:
+        rows = self._current_rows()
+        # Not a reset, which would lose the keyboard's place in the table.
+        before, changed = len(self._rows), rows != self._rows
+        if len(rows) > before:
+            self.beginInsertRows(ROOT, before, len(rows) - 1)
+            self._rows = rows
+            self.endInsertRows()
+        elif len(rows) < before:
+            self.beginRemoveRows(ROOT, len(rows), before - 1)
+            self._rows = rows
+            self.endRemoveRows()
+        self._rows = rows
+        if changed and rows:
+            last = self.index(len(rows) - 1, self.columnCount() - 1)
+            self.dataChanged.emit(self.index(0, 0), last)
+
+    def _current_rows(self) -> list[_Row]:
+        recipe = self._studio.recipe
+        with assuming(self._studio.chat_trial):
+            tokens, own = special_tokens(recipe), len(recipe.special_tokens)
+        faults = {
+            problem.field.split(".")[1]: problem.message
+            for problem in self._studio.problems
+            if problem.blocks and problem.field.startswith("special_tokens.")
+        }
+        first_spare = len(tokens) - recipe.spare_slots
+        rows = [
+            _Row(str(i), token, "" if i < own else "added for you", faults.get(str(i), ""))
+            for i, token in enumerate(tokens[:first_spare])
+        ]
+        if recipe.spare_slots == 1:
+            rows.append(_Row(str(first_spare), tokens[-1], "spare slot"))
+        elif recipe.spare_slots:
+            rows.append(_Row(f"{first_spare}–{len(tokens) - 1}", tokens[first_spare], "and so on"))
+        return rows
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self._rows)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else FIRST_ROLE + len(ROLES)
+
+    def headerData(self, section: int, side: Qt.Orientation, role: int = Data.DisplayRole) -> Any:
+        if side == Qt.Orientation.Horizontal and role == Data.DisplayRole:
+            return ("Id", "Token", *ROLES)[section]
+        if side == Qt.Orientation.Horizontal and role == Data.ToolTipRole and section >= FIRST_ROLE:
+            return ROLE_HELP[ROLES[section - FIRST_ROLE]]
+        return None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        flags = super().flags(index)
+        if not index.isValid() or self._rows[index.row()].origin or index.column() == ID:
+            return flags
+        editable = index.column() == TEXT
+        return flags | (Qt.ItemFlag.ItemIsEditable if editable else Qt.ItemFlag.ItemIsUserCheckable)
+
+    def data(self, index: Index, role: int = Data.DisplayRole) -> Any:
+        row, column = self._rows[index.row()], index.column()
+        if role == Data.ForegroundRole and (row.origin or column == ID):
+            return theme.color("muted")
+        if column == ID:
+            return row.ids if role == Data.DisplayRole else None
+        return _text_data(row, role) if column == TEXT else _role_data(row, column, role)
+
+    def setData(self, index: Index, value: Any, role: int = Data.EditRole) -> bool:
+        tokens, row = list(self._studio.recipe.special_tokens), index.row()
+        if index.column() == TEXT:
+            token = tokens[row]
+            tokens[row] = token.replace(text=value) if token.roles else named(value, tokens)
+        else:
+            # A role belongs to one token, so ticking it here takes it from any other.
+            its_role = ROLES[index.column() - FIRST_ROLE]
+            ticked = Qt.CheckState(value) == Qt.CheckState.Checked
+            tokens = [_assign(t, its_role, ticked and i == row) for i, t in enumerate(tokens)]
+        self._studio.update({"special_tokens": tokens})
+        return True
+
+
+def _assign(token: SpecialToken, role: Role, has_it: bool) -> SpecialToken:
+    return token.replace(roles=[r for r in ROLES if (has_it if r == role else r in token.roles)])
+
+
+def _text_data(row: _Row, role: int) -> object:
+    match role:
+        case Data.DisplayRole:
+            return printable(row.token.text) + (f"  ({row.origin})" if row.origin else "")
+        case Data.EditRole:
+            return row.token.text
+        case Data.FontRole:
+            return mono_font()
+        case Data.DecorationRole if row.fault:
+            return icon("danger", "danger")
+        case Data.ToolTipRole:
+            return tooltip(row.fault or ("" if row.origin else "Double-click to change the text."))
+    return None
+
+
+def _role_data(row: _Row, column: int, role: int) -> object:
+    its_role = ROLES[column - FIRST_ROLE]
+    has_it = its_role in row.token.roles
+    match role:
+        case Data.CheckStateRole if has_it or not row.origin:
+            return Qt.CheckState.Checked if has_it else Qt.CheckState.Unchecked
+        case Data.AccessibleTextRole:
+            return f"{row.token.text} as {its_role}"
+        case Data.ToolTipRole:
+            return ROLE_HELP[its_role]
+    return None

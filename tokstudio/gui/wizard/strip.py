@@ -14,10 +14,9 @@ from tokstudio.display import printable, visible
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
-from tokstudio.gui.theme import mono_font, theme
+from tokstudio.gui.theme import IconView, mono_font, theme
 from tokstudio.gui.widgets.boxes import MARGIN, TIGHT, panel, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.icons import IconView
 from tokstudio.gui.widgets.text import ElidedLabel, Label, describe
 from tokstudio.gui.widgets.tokens.view import TokenView
 from tokstudio.gui.workspace import Page

@@ -11,8 +11,7 @@ from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import ProblemList
 from tokstudio.gui.widgets.boxes import STRETCH, TIGHT, add, column, divider, panel
-from tokstudio.gui.widgets.editors import hints
-from tokstudio.gui.widgets.options_form import Field
+from tokstudio.gui.widgets.options_form import Field, hints
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Tile
 from tokstudio.gui.widgets.tokens.view import TokenView

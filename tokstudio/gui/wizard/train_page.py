@@ -11,15 +11,15 @@ from tokstudio.corpus.errors import CorpusError, FieldError
 from tokstudio.engine.messages import Live
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.studio import Studio
+from tokstudio.gui.theme import IconView
 from tokstudio.gui.widgets.banner import Action, Banner
 from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, clear, column, panel, row
 from tokstudio.gui.widgets.buttons import Button, Disclosure
-from tokstudio.gui.widgets.icons import IconView
 from tokstudio.gui.widgets.options_form import Field
-from tokstudio.gui.widgets.progress_panel import ProgressPanel
+from tokstudio.gui.widgets.states import ProgressPanel
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tiles import Tile
-from tokstudio.gui.wizard.base_result import BeforeAndAfter
+from tokstudio.gui.wizard.base_panel import BeforeAndAfter
 from tokstudio.gui.wizard.steps import PLACES
 from tokstudio.gui.wizard.train_figures import TrainFigures
 from tokstudio.gui.workspace import Page

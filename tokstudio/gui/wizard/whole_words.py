@@ -13,7 +13,7 @@ from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import Action, Banner
 from tokstudio.gui.widgets.boxes import SECTION, add, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.progress_panel import ProgressPanel
+from tokstudio.gui.widgets.states import ProgressPanel
 from tokstudio.gui.widgets.tables import CellTable
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tiles import Tile

@@ -14,8 +14,7 @@ from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.banner import ProblemList
 from tokstudio.gui.widgets.boxes import add
 from tokstudio.gui.widgets.buttons import Button, Disclosure
-from tokstudio.gui.wizard.rail import Rail
-from tokstudio.gui.wizard.steps import PLACES
+from tokstudio.gui.wizard.steps import PLACES, Rail
 from tokstudio.gui.workspace import Sheet, Workspace
 from tokstudio.recipe.problems import Problem
 

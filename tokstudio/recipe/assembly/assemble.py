@@ -7,11 +7,13 @@ from dataclasses import replace
 import regex
 
 from tokstudio.recipe import splits
-from tokstudio.recipe.assembly.derived import effective_model, has_byte_fallback, special_tokens
-from tokstudio.recipe.assembly.pipeline import (
+from tokstudio.recipe.assembly.derived import (
+    effective_model,
+    has_byte_fallback,
     is_byte_level,
     keeps_spaces,
     space_marker,
+    special_tokens,
     steps_pipeline,
 )
 from tokstudio.recipe.assembly.template import post_processor_of

@@ -9,10 +9,8 @@ from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.problems import Problem, RecipeError
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.recipe.rules.model import model_problems
-from tokstudio.recipe.rules.order import order_problems
-from tokstudio.recipe.rules.steps import step_problems
-from tokstudio.recipe.rules.template import template_problems
-from tokstudio.recipe.rules.tokens import token_problems
+from tokstudio.recipe.rules.steps import order_problems, step_problems
+from tokstudio.recipe.rules.tokens import template_problems, token_problems
 
 
 def problems(recipe: Recipe) -> list[Problem]:

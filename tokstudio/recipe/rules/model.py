@@ -4,8 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tokstudio.recipe.assembly.derived import effective_model, has_byte_fallback
-from tokstudio.recipe.assembly.pipeline import is_byte_level, keeps_spaces, pieces
+from tokstudio.recipe.assembly.derived import (
+    effective_model,
+    has_byte_fallback,
+    is_byte_level,
+    keeps_spaces,
+    pieces,
+)
 from tokstudio.recipe.models import Bpe, Unigram, WordLevel, WordPiece
 from tokstudio.recipe.pre_tokenizers import BertPreTokenizer, ByteLevel, Metaspace
 from tokstudio.recipe.presets import PRESETS

@@ -9,10 +9,10 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, Signal
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
+from tokstudio.gui.theme import IconView
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.boxes import GAP, MARGIN, SECTION, STRETCH, column, restyle, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.icons import IconView
 from tokstudio.gui.widgets.text import Label
 from tokstudio.hub.names import repo_problem
 from tokstudio.recipe.corpus import SAMPLE_NAME, Source

@@ -18,10 +18,9 @@ from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import SECTION, STRETCH, column, panel, restyle, row, scrolled
 from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.corpus.adding import DropZone, SourceChooser
-from tokstudio.gui.widgets.corpus.details import SourceDetails
-from tokstudio.gui.widgets.corpus.sources import SourceTable
+from tokstudio.gui.widgets.corpus.details import SourceDetails, SourceTable
 from tokstudio.gui.widgets.options_form import OptionsForm
-from tokstudio.gui.widgets.progress_panel import ProgressPanel
+from tokstudio.gui.widgets.states import ProgressPanel
 from tokstudio.gui.widgets.tables import selected_rows
 from tokstudio.gui.widgets.text import ElidedLabel
 from tokstudio.gui.widgets.tiles import Tile

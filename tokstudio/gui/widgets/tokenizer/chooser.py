@@ -14,7 +14,7 @@ from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import TIGHT, column, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.editors import ComboBox
+from tokstudio.gui.widgets.options_form import ComboBox
 from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, TokenizerList, result_entry
 from tokstudio.jobs.lazy import lazy
 from tokstudio.tokenizer.tokenizer import Tokenizer
