@@ -1,7 +1,8 @@
 """How soon the window shows, and how long its event loop ever stalls.
 
-    python -m tests.benchmarks.window CORPUS
+    python -m tests.benchmarks.window CORPUS [TOKENIZER]
 
+With a tokenizer's folder, it extends that and then opens every screen on the result.
 It uses the display if there is one; set QT_QPA_PLATFORM=offscreen to do without.
 """
 
@@ -11,7 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 
 from tests.benchmarks.harness import machine, print_table
@@ -98,7 +100,23 @@ def cancelled_training(studio):
     studio.train()
 
 
-def stalls(corpus):
+def every_screen(window):
+    """The names of the pages and their tabs, each with the action that opens it."""
+    from PySide6.QtWidgets import QTabWidget
+
+    from tokstudio.gui.window import WORKSPACES
+    from tokstudio.gui.workspace import Sidebar
+
+    for key in WORKSPACES:
+        yield key, partial(window.show_workspace, key)
+        for name, button in window.show_workspace(key).findChild(Sidebar).buttons.items():
+            yield f"{key}: {name}", button.click
+            for tabs in filter(QTabWidget.isVisible, window.findChildren(QTabWidget)):
+                for at in range(1, tabs.count()):
+                    yield f"{key}: {name}: {tabs.tabText(at)}", partial(tabs.setCurrentIndex, at)
+
+
+def stalls(corpus, base=None):
     from PySide6.QtWidgets import QApplication
 
     from tests.support.gui import build_page
@@ -111,11 +129,14 @@ def stalls(corpus):
     app.processEvents()
     studio = window.studio
     studio.settings.set("cache_counts", False)
+    recipe = Recipe.from_preset(corpus=corpus)
+    if base:
+        recipe = recipe.with_options(base={"tokenizer": base, "add": 2000})
     phases = [
         ("Start the workers", lambda: None),
         (
             "Add the corpus, load pyqtgraph",
-            lambda: studio.set_recipe(Recipe.from_preset(corpus=corpus)),
+            lambda: studio.set_recipe(recipe),
             lambda: bool(studio.sample_lines) and preload(PLOTTING).done(),
         ),
         ("Train, with the live plot", studio.train),
@@ -124,6 +145,8 @@ def stalls(corpus):
         ("Open Export", lambda: build_page(window, "export")),
         ("Train and cancel", lambda: cancelled_training(studio)),
     ]
+    if base:
+        phases = chain(phases[:4], every_screen(window))
     rows = [[name, *longest_stall(window, *steps)] for name, *steps in phases]
     assert studio.result is not None, "Training failed."
     window.close()
@@ -135,5 +158,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ["TOKSTUDIO_HOME"] = home
         print(machine())
-        start_up()
-        stalls(Path(sys.argv[1]))
+        if not sys.argv[2:]:
+            start_up()
+        stalls(Path(sys.argv[1]), *sys.argv[2:])
