@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 import glob
 import hashlib
 import os
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +18,7 @@ import platformdirs
 from tokstudio.errors import TokstudioError
 
 StrPath = str | os.PathLike[str]
+AppFolder = Literal["cache", "config", "data", "log"]
 #: Seconds that a writer waits for another one to finish with the same file.
 _PATIENCE = 1
 
@@ -30,7 +33,7 @@ class WriteError(TokstudioError):
         )
 
 
-def app_folder(kind: Literal["cache", "config", "data", "log"]) -> Path:
+def app_folder(kind: AppFolder) -> Path:
     """The user's folder of that kind, which may not exist yet. TOKSTUDIO_HOME moves all four."""
     if home := os.environ.get("TOKSTUDIO_HOME"):
         return Path(home) / kind
@@ -47,6 +50,15 @@ def resource(name: str) -> Path:
     package = Path(__file__).parent
     installed = package / "resources"
     return (installed if installed.is_dir() else package.parent / "resources") / name
+
+
+def read_bytes(path: StrPath, most: int = -1) -> bytes:
+    """A file's content. A pipe, which would block, or a device, which may not end, is refused."""
+    mode = Path(path).stat().st_mode
+    if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+        raise OSError(errno.EINVAL, "It is a pipe or a device, not a file", os.fspath(path))
+    with Path(path).open("rb") as file:
+        return file.read(most)
 
 
 @contextmanager

@@ -73,3 +73,16 @@ def test_the_script_writes_the_same_rows(kind, options, tmp_path):
 def test_the_script_writes_the_same_npy(tmp_path):
     _, output, report = both("txt", {}, tmp_path, ".npy")
     np.testing.assert_array_equal(np.load(output), np.load(report.path), strict=True)
+
+
+def test_the_script_keeps_a_later_sources_columns_and_spares_the_corpus(tmp_path):
+    subject, file = numbers_tokenizer(TEMPLATES["bert"], size=100), tmp_path / "tokenizer.json"
+    file.write_text(subject.tokenizer_json)
+    first, second = jsonl(tmp_path / "a.jsonl", [{"text": "1"}]), tmp_path / "b.parquet"
+    pq.write_table(pa.table({"text": ["2"], "label": [7]}), second)
+    corpus = Corpus.of([first, second])
+    (tmp_path / "job.py").write_text(as_code(subject, str(file), corpus, tmp_path / "o.parquet"))
+    runpy.run_path(str(tmp_path / "job.py"))
+    assert pq.read_table(tmp_path / "o.parquet")["label"].to_pylist() == [None, 7]
+    with pytest.raises(tokstudio.TokstudioError, match="part of the corpus"):
+        as_code(subject, str(file), corpus, second)

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import tokstudio
+from tests.support.corpus import segments
 from tests.support.recipes import trained_on
 from tests.support.rows import (
     TEMPLATES,
@@ -223,3 +224,14 @@ def test_lengths_and_first_rows(tmp_path):
     assert [row.document for row in rows] == [0, 1, 1, 2]
     assert (rows[2].source, rows[2].decoded) == (records[1]["text"], "[CLS] 7 8 [SEP]")
     assert (rows[2].values["input_ids"], rows[2].values["label"]) == ("[2, 12, 13, 3]", "9")
+
+
+def test_a_held_out_share_is_left_out_of_long_rows_too(tmp_path, output, english):
+    texts = pa.array([english[:90_000], "short", english[90_000:150_000]])
+    names = pa.array(["a", "b", "c"], pa.string_view())
+    pq.write_table(pa.table({"text": texts, "name": names}), path := tmp_path / "a.parquet")
+    corpus = tokstudio.Corpus.of(path, held_out=0.3)
+    rows = written(tokstudio.encode(PLAIN, corpus, output, max_length=100_000))
+    backend = tokstudio.open_tokenizer(PLAIN).backend
+    assert rows["input_ids"] == [backend.encode(text).ids for text in segments(corpus)]
+    assert rows["name"] == ["abc"[index] for index in rows["overflow_to_sample_mapping"]]

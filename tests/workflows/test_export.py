@@ -225,7 +225,7 @@ def test_stale_attachments_go_and_edited_ones_stay(tmp_path):
 def test_a_model_that_overrides_the_pipeline_is_caught(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "qwen2"}')
     with pytest.raises(ExportError, match="qwen2 model"):
-        check_target(tmp_path)
+        check_target(tmp_path, small_result().record.recipe)
     result = small_result("bert")
     adapted = result.record.replace(recipe=result.record.recipe.replace(base=Base()))
     with pytest.raises(ExportError, match="qwen2 model"):
@@ -249,8 +249,8 @@ def test_a_bad_folder_is_refused_without_making_anything(tmp_path):
     fill(tmp_path, "file")
     for folder in (tmp_path / "file", tmp_path / "file" / "below", ""):
         with pytest.raises(ExportError, match="folder"):
-            check_target(folder)
-    check_target(tmp_path / "a" / "b")
+            check_target(folder, small_result().record.recipe)
+    check_target(tmp_path / "a" / "b", small_result().record.recipe)
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
 
 

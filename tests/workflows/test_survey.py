@@ -86,3 +86,40 @@ def test_the_suggested_size_grows_with_varied_text_only(tmp_path, english):
     texts = [english[:5000], english, "the same few words " * 100_000]
     sizes = [described(saved(tmp_path / "a.txt", text)).suggestion.vocab_size for text in texts]
     assert sizes == [500, 4000, 1000]
+
+
+ALPHABETS = {"Latin": "abcde", "Cyrillic": "абвгд", "Han": "一二三四五", "Greek": "αβγδε"}
+
+
+def written_in(script, size):
+    line = f"{ALPHABETS[script]} " * 8 + "\n"
+    return line * (size // len(line.encode()))
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        [("Latin", 12_000_000), ("Cyrillic", 2_500_000), ("Han", 900_000), ("Greek", 90_000)],
+        [("Greek", 20_000)] * 150 + [("Latin", 9_000_000)] + [("Han", 20_000)] * 150,
+        [("Cyrillic", 600_000)] * 12 + [("Latin", 500_000)] * 20,
+        [("Han", 1_500_000), ("Latin", 700_000)],
+    ],
+    ids=["unequal", "one large among small", "many large", "seen whole"],
+)
+def test_scripts_follow_the_true_sizes_within_the_stated_error(tmp_path, layout):
+    texts = [written_in(*each) for each in layout]
+    paths = [saved(tmp_path / "d" / f"{n:03}.txt", text) for n, text in enumerate(texts)]
+    whole = "".join(texts)
+    letters = {script: whole.count(alphabet) for script, alphabet in ALPHABETS.items()}
+    for corpus in (tmp_path / "d", paths, saved(tmp_path / "one.txt", whole)):
+        found = described(corpus)
+        assert found.scripts_error < (0.2 if len(layout) > 4 else 0.1)
+        for script, count in letters.items():
+            share = dict(found.scripts).get(script, 0)
+            assert abs(share - count / sum(letters.values())) <= found.scripts_error + 1e-9
+        assert found.text_bytes == pytest.approx(len(whole.encode()), rel=0.01)
+
+
+def test_no_error_is_stated_for_a_file_whose_start_alone_was_seen(tmp_path):
+    data = (written_in("Latin", 9_000_000) + written_in("Greek", 9_000_000)).encode()
+    assert described(saved(tmp_path / "a.txt.gz", gzip.compress(data, 1))).scripts_error is None

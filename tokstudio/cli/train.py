@@ -175,7 +175,7 @@ def _train_and_export(
     with exporter() as export, shown_progress() as progress:
         from tokstudio.workflows.result import check_target
 
-        check_target(output, force, adapted=recipe.base is not None)
+        check_target(output, recipe, force)
         from tokstudio.workflows.train import train_and_save
 
         result = train_and_save(recipe, cache=not no_cache, cluster=cluster, progress=progress)

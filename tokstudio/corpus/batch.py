@@ -40,7 +40,7 @@ class Batch:
         return cls.of_bytes([text.encode() for text in texts])
 
     @classmethod
-    def of_bytes(cls, encoded: Sequence[bytes]) -> Batch:
+    def of_bytes(cls, encoded: Sequence[bytes | memoryview]) -> Batch:
         offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
         return cls(np.frombuffer(b"".join(encoded), np.uint8), offsets)
 
@@ -60,6 +60,11 @@ class Batch:
         if lengths[~keep].any():
             data = data[np.repeat(keep, lengths)]
         return Batch(data, np.append(0, np.cumsum(lengths[keep])), self.source, self.weight)
+
+    def take(self, segments: NDArray[np.int64]) -> Batch:
+        """The segments with these indices, which may repeat."""
+        view, bounds = self.data.data, self.offsets.tolist()
+        return Batch.of_bytes([view[bounds[at] : bounds[at + 1]] for at in segments.tolist()])
 
 
 @dataclass(frozen=True)
@@ -88,14 +93,26 @@ class Rows:
         """How many documents start in this batch."""
         return len(self.continues) - int(np.count_nonzero(self.continues))
 
-    def select(self, documents: NDArray[np.bool_], carried: bool = True) -> Rows:
-        """The documents for which this is true. `carried` is for one that began earlier."""
-        segments = np.append(carried, documents)[np.cumsum(~self.continues)]
+    def select(self, documents: NDArray[np.bool_]) -> Rows:
+        """The documents for which this is true. One that began earlier stays."""
+        segments = np.append(True, documents)[np.cumsum(~self.continues)]
         return Rows(
             self.batch.select(segments),
             self.continues[segments],
             None if self.columns is None else self.columns.filter(documents),
             None if self.pairs is None else self.pairs.select(documents),
+            None if self.indices is None else self.indices[documents],
+            self.spelled,
+        )
+
+    def heads(self, documents: NDArray[np.int64]) -> Rows:
+        """These documents without their text, each as often as it is named."""
+        count = len(documents)
+        return Rows(
+            Batch(np.empty(0, np.uint8), np.zeros(count + 1, np.int64), self.batch.source),
+            np.zeros(count, bool),
+            None if self.columns is None else self.columns.take(documents),
+            None if self.pairs is None else self.pairs.take(documents),
             None if self.indices is None else self.indices[documents],
             self.spelled,
         )
@@ -110,15 +127,15 @@ def gathered(parts: Iterable[Rows]) -> Iterator[Rows]:
             continue
         large = len(rows.batch.data) >= _ENOUGH_BYTES // 2
         if waiting and (large or not _same_columns(rows, waiting[0])):
-            yield _joined(waiting)
+            yield joined_rows(waiting)
             waiting, size = [], 0
         waiting.append(rows)
         size += len(rows.batch.data)
         if large or size >= _ENOUGH_BYTES or len(waiting) == _ENOUGH_PARTS:
-            yield _joined(waiting)
+            yield joined_rows(waiting)
             waiting, size = [], 0
     if waiting:
-        yield _joined(waiting)
+        yield joined_rows(waiting)
 
 
 def _same_columns(one: Rows, other: Rows) -> bool:
@@ -127,7 +144,7 @@ def _same_columns(one: Rows, other: Rows) -> bool:
     return one.spelled == other.spelled and bool(one.columns.schema == other.columns.schema)
 
 
-def _joined(parts: list[Rows]) -> Rows:
+def joined_rows(parts: list[Rows]) -> Rows:
     if len(parts) == 1:
         return parts[0]
     columns = None
@@ -136,12 +153,14 @@ def _joined(parts: list[Rows]) -> Rows:
 
         columns = pa.concat_tables([rows.columns for rows in parts])
     pairs = [rows.pairs for rows in parts if rows.pairs is not None]
+    indices = [rows.indices for rows in parts if rows.indices is not None]
     return Rows(
         _joined_batches([rows.batch for rows in parts]),
         np.concatenate([rows.continues for rows in parts]),
         columns,
         _joined_batches(pairs) if pairs else None,
-        spelled=parts[0].spelled,
+        np.concatenate(indices) if indices else None,
+        parts[0].spelled,
     )
 
 

@@ -83,6 +83,8 @@ class Reader:
 
         With `numbers`, such columns of CSV files and sheets become numbers, at the cost of a pass.
         """
+        if pair_field and self._corpus.skip_bad and self._corpus.held_out:
+            self._require_same_records(pair_field)
         selector, index, types = self._selector(), 0, None
         for rows in self._read("Reading", columns=True, pair_field=pair_field):
             if numbers and rows.spelled:
@@ -179,6 +181,19 @@ class Reader:
     def _advance(self, size: int) -> None:
         self._done += size
         self._progress.report(self._stage, self._done, self._total, "bytes")
+
+    def _require_same_records(self, pair_field: str) -> None:
+        """A text that is skipped for its pair's sake would shift the choice of all after it."""
+        alone, paired = (
+            sum(rows.documents for rows in self._read("Checking pairs", columns=True, pair_field=f))
+            for f in ("", pair_field)
+        )
+        if alone != paired:
+            raise CorpusError(
+                f"{pair_field!r} cannot be read in {counted(alone - paired, 'record')} with text. "
+                "Skipping those would hold out other text than training does.",
+                "Give them that field, even if it is empty, or hold nothing out.",
+            )
 
     def _require_selection(self) -> None:
         if self._text_bytes:

@@ -1,24 +1,27 @@
-"""Seeded choices among segments: the held-out share, a sample, and fractional weights.
+"""The one rule for choosing text: the held-out share, a sample, and fractional weights.
 
-A choice depends only on the seed and on a segment's place in the decoded text, so it is the same
-however the text was saved. Choices are spread evenly, which keeps small shares close to their size.
+The unit is a passage: a segment, or about 5 KB of a long one. Passages are numbered through the
+corpus, and a choice depends only on the seed and that number, so it is the same however the text
+was saved and whoever asks. Choices are spread evenly, which keeps small shares close to their size.
+Saved recipes depend on every detail here.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from tokstudio.corpus.batch import Rows
-from tokstudio.corpus.segments import cut_long
+from tokstudio.corpus.batch import Batch, Rows, joined_rows
+from tokstudio.corpus.segments import Ints, cut_long
 from tokstudio.recipe.corpus import Corpus
 
 Part = Literal["train", "held_out"]
+Flags = NDArray[np.bool_]
 
 #: Long segments are chosen from in passages, so that a share of one file comes from all over it.
 #: Every number up to 10 divides the size.
@@ -36,10 +39,14 @@ class Selector:
     part: Part
     #: The share of the part that is in the sample.
     sample: float = 1.0
+    #: The number of the next passage. Given this, a selector can start at any segment.
+    position: int = 0
     #: How many documents have had text chosen from them.
     documents_used: int = 0
-    _seen: int = 0
     _document_kept: bool = False
+    #: For a document that goes on in the next batch: its row, and whether its last passage is in.
+    _open_row: Rows | None = None
+    _passage_kept: bool = False
 
     def segments(self, rows: Rows, weight: float) -> Iterator[Rows]:
         """The chosen text, weighted. The fraction of a weight is one more count for some of it.
@@ -51,29 +58,57 @@ class Selector:
             self.documents_used += rows.documents
             yield Rows(replace(rows.batch, weight=int(whole)), rows.continues)
             return
-        passages = cut_long(Rows.apart(rows.batch), PASSAGE_BYTES, above=LONG_BYTES)
-        numbers = self._number(len(passages.batch))
-        counts = self._kept(numbers) * (int(whole) + (self._draw("weight", numbers) < fraction))
-        self._tally(np.cumsum(~rows.continues)[np.cumsum(~passages.continues) - 1], counts > 0)
-        # Passages that share their fate are joined again.
-        starts = ~passages.continues | (np.diff(counts, prepend=-1) != 0)
-        joined = replace(rows.batch, offsets=passages.batch.offsets[np.append(starts, True)])
+        passages = self._passages(rows)
+        weights = int(whole) + (self._draw("weight", passages.numbers) < fraction)
+        counts = self._kept(passages.numbers) * weights
+        self._tally(passages.documents, counts > 0)
+        joined, firsts = passages.joined(counts)
         for count in np.unique(counts[counts > 0]).tolist():
-            yield Rows.apart(replace(joined.select(counts[starts] == count), weight=count))
+            yield Rows.apart(replace(joined.select(counts[firsts] == count), weight=count))
 
     def documents(self, rows: Rows) -> Rows:
-        """The chosen documents, each whole and once."""
+        """The same text as `segments` at weight 1, with its rows. These must have `indices`.
+
+        Each run of chosen passages is a document, with the index, columns and pair of its whole.
+        """
         if self._keeps_all():
             self.documents_used += rows.documents
             return rows
-        kept = self._kept(self._number(rows.documents))
-        self.documents_used += int(np.count_nonzero(kept))
-        chosen = rows.select(kept, self._document_kept)
-        self._document_kept = bool(kept[-1]) if len(kept) else self._document_kept
-        return chosen
+        assert rows.indices is not None
+        passages = self._passages(rows)
+        kept, empty = self._kept(passages.numbers), passages.empty
+        # An empty document has no text to hold out, and no number: its index draws the sample.
+        sampled = self._draw("sample", rows.indices[passages.documents[empty] - 1]) < self.sample
+        kept[empty] = sampled & (self.part == "train")
+        self._tally(passages.documents, kept)
+        goes_on = np.diff(passages.documents, prepend=0) == 0
+        goes_on &= np.append(self._passage_kept, kept[:-1])
+        self._passage_kept = bool(kept[-1])
+        joined, firsts = passages.joined(kept)
+        chosen = firsts[kept[firsts]]
+        owners = passages.documents[chosen[~goes_on[chosen]]]
+        text = joined.select(kept[firsts])
+        return replace(self._rows_of(owners, rows), batch=text, continues=goes_on[chosen])
 
-    def _tally(self, documents: NDArray[np.int64], kept: NDArray[np.bool_]) -> None:
-        """`documents` numbers each passage's document; 0 is the one that began earlier."""
+    def _rows_of(self, documents: Ints, rows: Rows) -> Rows:
+        """What goes with each of these documents, which are numbered as in `_Passages`."""
+        if rows.continues[0]:
+            assert self._open_row is not None
+            rows = joined_rows([self._open_row, rows.heads(np.arange(rows.documents))])
+        else:
+            documents = documents - 1
+        self._open_row = rows.heads(np.array([rows.documents - 1]))
+        return rows.heads(documents)
+
+    def _passages(self, rows: Rows) -> _Passages:
+        cut = cut_long(Rows.apart(rows.batch), PASSAGE_BYTES, above=LONG_BYTES)
+        filled = np.diff(cut.batch.offsets) > 0
+        numbers = self.position + np.cumsum(filled) - 1
+        self.position += int(np.count_nonzero(filled))
+        documents = np.cumsum(~rows.continues)[np.cumsum(~cut.continues) - 1]
+        return _Passages(cut.batch, ~cut.continues, ~filled, numbers, documents)
+
+    def _tally(self, documents: Ints, kept: Flags) -> None:
         used = np.zeros(documents[-1] + 1, bool)
         used[0] = self._document_kept
         used[documents[kept]] = True
@@ -83,17 +118,31 @@ class Selector:
     def _keeps_all(self) -> bool:
         return self.part == "train" and not self.corpus.held_out and self.sample >= 1
 
-    def _number(self, count: int) -> NDArray[np.uint64]:
-        self._seen += count
-        return np.arange(self._seen - count, self._seen, dtype=np.uint64)
-
-    def _kept(self, numbers: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    def _kept(self, numbers: Ints) -> Flags:
         held_out = self._draw("held_out", numbers) < self.corpus.held_out
         in_part = held_out if self.part == "held_out" else ~held_out
         return in_part & (self._draw("sample", numbers) < self.sample)
 
-    def _draw(self, purpose: str, numbers: NDArray[np.uint64]) -> NDArray[np.float64]:
+    def _draw(self, purpose: str, numbers: Ints) -> NDArray[np.float64]:
         """A value in [0, 1) for each number. Integers wrap around exactly, on every machine."""
         start = np.uint64(xxhash.xxh3_64_intdigest(purpose.encode(), self.corpus.seed))
-        wrapped = numbers * np.uint64(_STEPS[purpose] * 2**64) + start
+        wrapped = numbers.view(np.uint64) * np.uint64(_STEPS[purpose] * 2**64) + start
         return (wrapped >> np.uint64(11)).astype(np.float64) / 2**53
+
+
+class _Passages(NamedTuple):
+    """A batch as the units of choice, with an entry for each in every array."""
+
+    text: Batch
+    starts_segment: Flags
+    empty: Flags
+    #: Its place in the corpus, among the passages that are not empty.
+    numbers: Ints
+    #: Its document in the batch, from 1; 0 is one that began earlier.
+    documents: Ints
+
+    def joined(self, fates: Ints | Flags) -> tuple[Batch, Ints]:
+        """The runs of a segment's passages that share their fate, and each run's first passage."""
+        starts = self.starts_segment | np.append(True, fates[1:] != fates[:-1])
+        offsets = self.text.offsets[np.append(starts, True)]
+        return replace(self.text, offsets=offsets), np.flatnonzero(starts)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Batch, Rows, in_order
 from tokstudio.corpus.reader import Reader
+from tokstudio.corpus.selection import Part
 from tokstudio.dataset.settings import kept_names
 from tokstudio.engine.arrays import Ids, Ints, blocks, offsets_of
 from tokstudio.engine.encode.bulk import BulkEncoder, part_of
@@ -116,7 +117,7 @@ def _opening(rows: Rows, text: Batch, first: int, closes: bool) -> Stretch:
 
 
 class Document(NamedTuple):
-    #: Its index in the whole corpus.
+    #: Its index in the whole corpus. The chosen runs of one long document share it.
     number: int
     text: str
     pair: str | None
@@ -124,10 +125,15 @@ class Document(NamedTuple):
     columns: dict[str, Any]
 
 
-def read_documents(corpus: CorpusLike, *, pair_field: str = "") -> Iterator[Document]:
-    """The documents that `encode` reads. Each is held whole, however long it is."""
+def read_documents(
+    corpus: CorpusLike, *, pair_field: str = "", part: Part = "train"
+) -> Iterator[Document]:
+    """The documents that `encode` reads, or with `part="held_out"` those that it leaves.
+
+    Each is held whole, however long it is.
+    """
     head, parts = None, list[str]()
-    for rows in Reader(Corpus.of(corpus)).rows(pair_field=pair_field):
+    for rows in Reader(Corpus.of(corpus), part=part).rows(pair_field=pair_field):
         assert rows.indices is not None
         pairs = [None] * rows.documents if rows.pairs is None else rows.pairs.texts()
         columns: list[dict[str, Any]] = [{} for _ in pairs]

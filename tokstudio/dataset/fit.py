@@ -9,6 +9,7 @@ from typing import Any
 from tokstudio.analysis.finding import Finding
 from tokstudio.dataset.plan import Plan
 from tokstudio.dataset.settings import DatasetError
+from tokstudio.files import read_bytes
 
 Config = dict[str, Any]
 
@@ -34,8 +35,7 @@ def read_config(path: Path) -> Config:
     """A model's config.json, or its text part if the model takes images or sound too."""
     remedy = "Give a model's config.json, its folder or its Hub name."
     try:
-        with path.open("rb") as file:
-            config = json.loads(file.read(_CONFIG_BYTES))
+        config = json.loads(read_bytes(path, _CONFIG_BYTES))
     except OSError as error:
         raise DatasetError(f"Could not read {path}: {error.strerror}.", remedy) from error
     except (ValueError, RecursionError) as error:

@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
-from tokstudio.corpus.files.listing import list_files
-from tokstudio.corpus.sources import Visit
+from tokstudio.corpus.protection import protect
 from tokstudio.dataset.settings import DatasetError, OutputExists
 from tokstudio.files import StrPath, WriteError, atomic_path, user_path
-from tokstudio.progress import Progress
 from tokstudio.recipe.corpus import Corpus
 
 if TYPE_CHECKING:
@@ -24,10 +22,10 @@ def is_npy(path: Path) -> bool:
     return path.suffix.lower() == ".npy"
 
 
-def check_output(output: StrPath, corpus: Corpus, *, force: bool, progress: Progress) -> Path:
+def check_output(output: StrPath, corpus: Corpus, *, force: bool) -> Path:
     path = user_path(output)
     try:
-        is_folder, exists = path.is_dir(), path.exists()
+        is_folder = path.is_dir()
     except OSError as error:
         raise WriteError(path, error) from error
     if is_folder or path.suffix.lower() not in (".parquet", ".npy"):
@@ -35,22 +33,9 @@ def check_output(output: StrPath, corpus: Corpus, *, force: bool, progress: Prog
             f"{path} is {'a folder' if is_folder else 'not a .parquet or .npy file'}.",
             "Give a file name that ends in .parquet, or in .npy for packed ids.",
         )
-    if exists and _is_read(path, corpus, progress):
-        raise DatasetError(
-            f"{path} is part of the corpus, which is never overwritten.",
-            "Write to another file, outside the corpus's folders.",
-        )
+    protect([path], corpus)
     _refuse_to_replace(path, force)
     return path
-
-
-def _is_read(path: Path, corpus: Corpus, progress: Progress) -> bool:
-    return any(
-        path.samefile(file.path)
-        for source in corpus.sources
-        if source.kind in ("path", "hub")
-        for file in list_files(Visit(corpus, source, progress))
-    )
 
 
 @contextmanager

@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tokstudio.corpus.batch import in_order
+from tokstudio.corpus.files.outputs import PARQUET_MARK
 from tokstudio.dataset.rows import RowBlock
 from tokstudio.dataset.settings import DOCUMENT_COLUMN, DatasetError, kept_names
 from tokstudio.progress import Progress
@@ -96,6 +97,7 @@ def _write(tables: Iterable[pa.Table], schema: pa.Schema, file: BinaryIO) -> Non
     ) as writer:
         # On a thread of its own, so that reading and laying out rows go on meanwhile.
         list(in_order(writer.write_table, _row_groups(tables), 1))
+        writer.add_key_value_metadata(PARQUET_MARK)
 
 
 def _row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:

@@ -90,7 +90,10 @@ def documents():
         yield {{"_number": number, "_text": text{pair}, **columns}}
 
 
-dataset = Dataset.from_list(list(documents()))"""
+rows = list(documents())
+# `from_list` would keep only the first row's columns.
+names = dict.fromkeys(name for row in rows for name in row)
+dataset = Dataset.from_dict({{name: [row.get(name) for row in rows] for name in names}})"""
 
 
 @dataclass(frozen=True)

@@ -80,13 +80,13 @@ def _await_first_frame(window: MainWindow) -> None:
 
 
 def _start_background_work(window: MainWindow) -> None:
-    from tokstudio.gui.tasks import Lane
+    from tokstudio.gui.tasks import AWAITED
 
     studio = window.studio
     # A training can be over sooner than pyqtgraph loads, so that starts once there is text.
     studio.sample_changed.connect(lambda: studio.sample_lines and preload(PLOTTING))
     studio.read_sample()
-    for lane in Lane:
+    for lane in AWAITED:
         studio.jobs.start(lane)
     prepare(window, partial(_load_pages, window))
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from tokstudio.errors import TokstudioError
-from tokstudio.files import app_folder, write_text
+from tokstudio.files import app_folder, read_bytes, write_text
 
 if TYPE_CHECKING:
     from tokstudio.recipe.recipe import Recipe
@@ -99,7 +99,7 @@ class Settings(_KeptFile):
 
 
 def _json_object(path: Path) -> dict[str, object]:
-    values = json.loads(path.read_bytes())
+    values = json.loads(read_bytes(path))
     if not isinstance(values, dict):
         raise ValueError("not an object")
     return values

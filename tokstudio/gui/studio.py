@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.keeping import Autosave, Settings
 from tokstudio.gui.tasks import Jobs, Lane, OnFailure, Result, Task
+from tokstudio.gui.watching import CorpusWatch
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.chat.trial import Trial
 from tokstudio.recipe.problems import Fix, Problem, RecipeError
@@ -58,6 +59,8 @@ class Studio(QObject):
         self._sampling = self.task(
             Lane.FILES, self, self._set_sample, lambda error: self._set_sample([], error)
         )
+        self._watch = CorpusWatch(jobs, self)
+        self._watch.changed.connect(self._corpus_changed_on_disk)
         #: Of the custom chat template. It lags behind typing, because a worker makes it.
         self.chat_trial = Trial()
         self._trying = self.task(Lane.PREVIEW, self, self._set_chat_trial)
@@ -97,9 +100,18 @@ class Studio(QObject):
 
     @property
     def out_of_date(self) -> bool:
-        """Whether a setting that shapes the tokenizer has changed since `result` was trained."""
+        return bool(self.change_since_training)
+
+    @property
+    def change_since_training(self) -> str:
+        """Why `result` is out of date, as a sentence without its full stop; "" if it is not."""
         labels = {"card": self.recipe.card, "preset": self.recipe.preset}
-        return self.result is not None and self._trained.model_copy(update=labels) != self.recipe
+        if self.result is not None and self._trained.model_copy(update=labels) != self.recipe:
+            return "The settings have changed since training"
+        if names := self._watch.changed_sources:
+            what = names[0] if len(names) == 1 else "The corpus"
+            return f"{what} has changed on disk since training"
+        return ""
 
     def update(self, changes: Mapping[str, object]) -> None:
         """Set fields by dotted path, such as `{"model.vocab_size": 8000}`."""
@@ -143,6 +155,7 @@ class Studio(QObject):
         self.result = result
         if result is not None:
             self._trained = recipe or result.record.recipe
+        self._watch.watch(result and result.record)
         self.result_changed.emit()
         self._announce()
 
@@ -168,6 +181,7 @@ class Studio(QObject):
             self._set_sample([])
 
     def close(self) -> None:
+        self._watch.watch(None)
         self.jobs.close()
         self.autosave.close()
         self.settings.close()
@@ -189,6 +203,11 @@ class Studio(QObject):
         self.recipe_changed.emit()
         if self.out_of_date != was_out_of_date:
             self.result_changed.emit()
+        self._announce()
+
+    def _corpus_changed_on_disk(self) -> None:
+        self.read_sample()
+        self.result_changed.emit()
         self._announce()
 
     def _try_chat(self) -> None:

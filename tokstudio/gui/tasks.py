@@ -35,6 +35,11 @@ class Lane(enum.Enum):
     FILES = enum.auto()
     #: Whatever uses the compiled engine: training, comparing, encoding.
     ENGINE = enum.auto()
+    #: What nobody waits for, and may take long: looking whether a corpus has changed.
+    WATCH = enum.auto()
+
+
+AWAITED = (Lane.PREVIEW, Lane.FILES, Lane.ENGINE)
 
 
 @dataclass(eq=False)
@@ -79,7 +84,7 @@ class Jobs(QObject):
         self._closed = False
 
     def busy(self, lane: Lane | None = None) -> bool:
-        return any(lane in (None, its_lane) for its_lane in self._open.values())
+        return any(each in ((lane,) if lane else AWAITED) for each in self._open.values())
 
     def pid(self, lane: Lane) -> int | None:
         return self._threads[lane].worker.pid if lane in self._threads else None

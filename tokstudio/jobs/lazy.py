@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     import tokstudio.workflows.open
     import tokstudio.workflows.preview
     import tokstudio.workflows.push
+    import tokstudio.workflows.queries.changes
     import tokstudio.workflows.queries.inspect
     import tokstudio.workflows.queries.rehearsal
     import tokstudio.workflows.queries.runs

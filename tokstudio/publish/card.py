@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from tokstudio.publish.compatibility import ALL_LIBRARIES, OLDER_LIBRARIES, cave
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.tokenizer import filenames
 from tokstudio.tokenizer.backend import Json, flatten
+from tokstudio.tokenizer.seals import is_sealed, sealed, unsealed
 from tokstudio.tokenizer.tokenizer import Tokenizer
 
 _THIS_FOLDER = "path/to/this/folder"
@@ -159,22 +159,6 @@ def _code(text: str) -> str:
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     padding = " " if len(fence) > 1 or text != text.strip() else ""
     return f"{fence}{padding}{text}{padding}{fence}"
-
-
-_OPENING = b"<!-- Written by tokstudio, which replaces this card only while it is unedited: "
-
-
-def sealed(card: bytes) -> bytes:
-    return card + _OPENING + hashlib.sha256(card).hexdigest()[:16].encode() + b" -->\n"
-
-
-def unsealed(card: bytes) -> bytes:
-    return card.rpartition(_OPENING)[0]
-
-
-def is_sealed(card: bytes) -> bool:
-    card = card.replace(b"\r\n", b"\n")  # Git may change line ends on a checkout.
-    return sealed(unsealed(card)) == card
 
 
 WHY_AUTO_TOKENIZER = (

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,8 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from tokstudio.errors import TokstudioError
-from tokstudio.publish.card import is_sealed
-from tokstudio.tokenizer import filenames
+from tokstudio.tokenizer import filenames, seals
 
 
 class Place(Protocol):
@@ -98,26 +96,15 @@ def named(files: Mapping[str, bytes], card_name: str) -> dict[str, bytes]:
 
 def earlier_files(place: Place) -> list[str]:
     """The tokenizer that is there, with those of its attachments that nobody has edited."""
-    try:
-        listed = (
-            json.loads(place.read(filenames.MANIFEST)) if filenames.MANIFEST in place.names else {}
-        )
-        hashes = dict(listed)
-    except (ValueError, TypeError):
-        hashes = {}
-    attachments = [
-        name for name in hashes if name in place.names and _hash(place.read(name)) == hashes[name]
-    ]
-    return filenames.tokenizer_files(place.names) + attachments
+    listed = place.read(filenames.MANIFEST) if filenames.MANIFEST in place.names else b""
+    return filenames.tokenizer_files(place.names) + seals.unchanged(listed, place.names, place.read)
 
 
 def with_manifest(attachments: Mapping[str, str]) -> dict[str, bytes]:
     """The attachments, and the list by which a later export or a push knows them."""
     files = {name: text.encode() for name, text in sorted(attachments.items())}
-    hashes = {name: _hash(data) for name, data in files.items()}
-    return (
-        files | {filenames.MANIFEST: json.dumps(hashes, indent=2).encode() + b"\n"} if files else {}
-    )
+    hashes = {name: seals.hash_of(data) for name, data in files.items()}
+    return files | {filenames.MANIFEST: seals.listing(hashes).encode()} if files else {}
 
 
 _CARD_NAMES = (filenames.README, filenames.SPARE_CARD)
@@ -127,11 +114,7 @@ def _is_free(place: Place, name: str, card: bytes) -> bool:
     if name not in place.names:
         # Where case is ignored, as on Windows and macOS, README.md would replace readme.md.
         return all(other.lower() != name.lower() for other in place.names)
-    return place.holds(name, card) or is_sealed(place.read(name))
-
-
-def _hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+    return place.holds(name, card) or seals.is_sealed(place.read(name))
 
 
 class ExportError(TokstudioError):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from tokstudio.files import StrPath
@@ -74,6 +75,9 @@ class Recipe(Options):
             return cls.model_validate(storage.read(path))
 
     def save(self, path: StrPath) -> None:
+        from tokstudio.corpus.protection import protect
+
+        protect([Path(path)], self.corpus)
         storage.write(path, self.model_dump(mode="json", exclude_none=True))
 
     def to_toml(self) -> str:

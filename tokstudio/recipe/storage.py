@@ -9,7 +9,7 @@ from typing import Any
 import tomli_w
 
 from tokstudio.errors import TokstudioError
-from tokstudio.files import StrPath, user_path, write_text
+from tokstudio.files import StrPath, read_bytes, user_path, write_text
 
 FORMAT_VERSION = 1
 
@@ -35,7 +35,7 @@ def write(path: StrPath, values: dict[str, Any]) -> None:
 
 def read(path: StrPath) -> dict[str, Any]:
     try:
-        values = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        values = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
     except OSError as error:
         raise TokstudioError(
             f"Could not open the recipe {path}: {error.strerror}.", "Check the path."

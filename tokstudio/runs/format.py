@@ -15,7 +15,7 @@ from pydantic import AwareDatetime, BaseModel, TypeAdapter, ValidationError
 
 from tokstudio.analysis.record import Record
 from tokstudio.errors import TokstudioError
-from tokstudio.files import write_text
+from tokstudio.files import read_bytes, write_text
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.tokenizer.tokenizer import Tokenizer
 
@@ -73,7 +73,7 @@ def read_run(folder: Path) -> Run:
 def read_tokenizer(folder: Path) -> Tokenizer:
     manifest = _read_manifest(folder)
     with _reading(folder, _TOKENIZER):
-        data = (folder / _TOKENIZER).read_bytes()
+        data = read_bytes(folder / _TOKENIZER)
         if hashlib.sha256(data).hexdigest() != manifest.tokenizer_sha256:
             raise ValueError("it has changed since it was saved")
     with _reading(folder, _MANIFEST):
@@ -83,7 +83,7 @@ def read_tokenizer(folder: Path) -> Tokenizer:
 
 def read_attachments(folder: Path) -> dict[str, str]:
     with _reading(folder, _ATTACHMENTS):
-        return TypeAdapter(dict[str, str]).validate_json((folder / _ATTACHMENTS).read_bytes())
+        return TypeAdapter(dict[str, str]).validate_json(read_bytes(folder / _ATTACHMENTS))
 
 
 def _write_manifest(folder: Path, manifest: _Manifest) -> None:
@@ -94,7 +94,7 @@ def _read_manifest(folder: Path) -> _Manifest:
     if not folder.is_dir():
         raise RunError(f"There is no run {folder.name}.", "It may have been deleted.")
     with _reading(folder, _MANIFEST):
-        values = json.loads((folder / _MANIFEST).read_bytes())
+        values = json.loads(read_bytes(folder / _MANIFEST))
     match values:
         case {"format": int(version)} if version > FORMAT_VERSION:
             raise RunError(

@@ -10,6 +10,7 @@ from pydantic_core import from_json
 
 from tokstudio.display import byte_size, printable
 from tokstudio.errors import TokstudioError
+from tokstudio.files import read_bytes
 from tokstudio.tokenizer import filenames
 from tokstudio.tokenizer.backend import (
     BackendError,
@@ -42,7 +43,7 @@ class NotATokenizer(TokstudioError):
 
 
 def read_folder(folder: Path, name: str) -> Tokenizer:
-    if not (folder / filenames.TOKENIZER).is_file():
+    if not (folder / filenames.TOKENIZER).exists():
         lone = [file for file in filenames.VOCABULARY_FILES if (folder / file).is_file()]
         raise _no_tokenizer_json(name, lone)
     config = _read_settings(folder / filenames.CONFIG)
@@ -162,7 +163,7 @@ def _model_settings(config: Json) -> Json:
 
 
 def _chat_template(folder: Path, config: Json) -> str | None:
-    if (folder / filenames.CHAT_TEMPLATE).is_file():
+    if (folder / filenames.CHAT_TEMPLATE).exists():
         return _read_text(folder / filenames.CHAT_TEMPLATE)
     template = config.get("chat_template")
     if isinstance(template, list):
@@ -171,14 +172,14 @@ def _chat_template(folder: Path, config: Json) -> str | None:
 
 
 def _read_settings(path: Path) -> Json:
-    return _parse(path, _read_text(path)) if path.is_file() else {}
+    return _parse(path, _read_text(path)) if path.exists() else {}
 
 
 def _read_text(path: Path) -> str:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise _damaged(path, f"it is larger than {byte_size(MAX_FILE_BYTES)}")
     try:
-        return path.read_bytes().decode("utf-8-sig")
+        return read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise _damaged(path, "it is not UTF-8 text") from error
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from tokstudio.analysis.finding import Finding
+from tokstudio.corpus.protection import protect
 from tokstudio.dataset.fit import Config, fit, read_config
 from tokstudio.dataset.output import is_npy
 from tokstudio.dataset.plan import Framing, Plan
@@ -71,6 +72,7 @@ def as_code(
 ) -> str:
     """The `datasets.map` script that writes the same rows. It loads the tokenizer from `name`."""
     plan = plan_for(framing_of(tokenizer), output, options)
+    protect([user_path(output)], corpus)
     facts = survey(corpus, statistics=False, progress=progress).sources
     if error := next((each.error for each in facts if each.error), None):
         raise error

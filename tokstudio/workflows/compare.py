@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
-from pathlib import Path
 
 from tokstudio.analysis.census import Census, Cuts, batches_and_cuts
 from tokstudio.analysis.figures import Measurement
@@ -22,10 +21,14 @@ from tokstudio.engine.count.counting import count
 from tokstudio.errors import TokstudioError
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, CorpusLike
-from tokstudio.recipe.recipe import Recipe
 from tokstudio.runs.store import RunStore, default_name
-from tokstudio.tokenizer.filenames import RECIPE, TOKENIZER
-from tokstudio.workflows.open import SavedRun, TokenizerSource, open_tokenizer
+from tokstudio.workflows.open import (
+    SavedRun,
+    TokenizerSource,
+    open_tokenizer,
+    training_recipe,
+    with_hashes,
+)
 from tokstudio.workflows.result import TrainResult
 
 
@@ -123,24 +126,3 @@ def _distinct(names: Iterable[str]) -> list[str]:
             next(each for each in itertools.chain([name], numbered) if each not in distinct)
         )
     return distinct
-
-
-def training_recipe(source: TokenizerSource) -> Recipe | None:
-    """The recipe that made a tokenizer, with the hashes of the text that it read."""
-    if isinstance(source, SavedRun | TrainResult):
-        record = (
-            source.record if isinstance(source, TrainResult) else RunStore().run(source.id).record
-        )
-        return record.recipe.replace(corpus=with_hashes(record.recipe.corpus, record.corpus))
-    if not isinstance(source, str | os.PathLike):
-        return None
-    path = Path(source)
-    try:
-        return Recipe.load((path.parent if path.name == TOKENIZER else path) / RECIPE)
-    except TokstudioError:
-        return None  # Most tokenizers were not made here.
-
-
-def with_hashes(corpus: Corpus, record: CorpusRecord) -> Corpus:
-    pairs = zip(corpus.sources, record.sources, strict=False)
-    return corpus.replace(sources=[source.replace(hash=read.hash) for source, read in pairs])

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tokstudio.corpus.protection import unmarked
 from tokstudio.files import StrPath
 from tokstudio.progress import SILENT, Progress
 from tokstudio.publish.changes import Changes, ExportError, Folder, WouldReplace
@@ -16,7 +17,7 @@ from tokstudio.publish.verify import trial_texts
 from tokstudio.tokenizer import filenames
 from tokstudio.tokenizer.backend import backend_errors
 from tokstudio.tokenizer.tokenizer import Tokenizer
-from tokstudio.workflows.open import TokenizerSource, open_tokenizer
+from tokstudio.workflows.open import TokenizerSource, open_tokenizer, training_recipe
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ def convert(
     progress.report("Converting")
     with backend_errors():
         files = form.files(tokenizer, trial_texts(tokenizer, sample))
-    with staged(target) as stage:
+    paths, recipe = [target / name for name in files], training_recipe(source)
+    with unmarked(paths, *([recipe.corpus] if recipe else [])), staged(target) as stage:
         present = Folder(target).names
         if present & {filenames.TOKENIZER, filenames.CONFIG}:
             raise ExportError(
@@ -63,4 +65,4 @@ def convert(
         write_files(stage, {name: text.encode() for name, text in files.items()})
         progress.check()
         install(stage, Changes(added=tuple(files.keys() - present), replaced=replaced))
-    return [target / name for name in files]
+    return paths

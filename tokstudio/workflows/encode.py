@@ -37,7 +37,7 @@ def encode(
 ) -> EncodeReport:
     """Write a .parquet file of rows or a flat .npy. `options` are those of `EncodeSettings`."""
     corpus = Corpus.of(corpus)
-    path = check_output(output, corpus, force=force, progress=progress)
+    path = check_output(output, corpus, force=force)
     opened = open_tokenizer(tokenizer)
     plan = plan_for(Framing.of(opened), path, options)
     run = _Run(opened, corpus, plan.settings, progress)

@@ -7,12 +7,15 @@ from collections import OrderedDict
 from dataclasses import dataclass
 from pathlib import Path
 
+from tokstudio.corpus.record import CorpusRecord
 from tokstudio.errors import TokstudioError
 from tokstudio.files import StrPath, user_path
 from tokstudio.hub.errors import HubError
 from tokstudio.hub.names import repo_problem
 from tokstudio.progress import SILENT, Progress
 from tokstudio.publish.staging import recover
+from tokstudio.recipe.corpus import Corpus
+from tokstudio.recipe.recipe import Recipe
 from tokstudio.runs.store import RunStore
 from tokstudio.tokenizer import filenames
 from tokstudio.tokenizer.backend import Backend, backend_errors
@@ -122,3 +125,26 @@ def _load(source: SavedRun | Handle) -> Tokenizer:
     if source.tokenizer is None:
         raise NotHeld("The tokenizer is not loaded.", "Open it again.")
     return source.tokenizer
+
+
+def training_recipe(source: TokenizerSource) -> Recipe | None:
+    """The recipe that made a tokenizer, with the hashes of the text that it read."""
+    if isinstance(source, SavedRun | TrainResult):
+        record = (
+            source.record if isinstance(source, TrainResult) else RunStore().run(source.id).record
+        )
+        return record.recipe.replace(corpus=with_hashes(record.recipe.corpus, record.corpus))
+    if not isinstance(source, str | os.PathLike):
+        return None
+    path = user_path(source)
+    try:
+        return Recipe.load(
+            (path.parent if path.name == filenames.TOKENIZER else path) / filenames.RECIPE
+        )
+    except TokstudioError:
+        return None  # Most tokenizers were not made here.
+
+
+def with_hashes(corpus: Corpus, record: CorpusRecord) -> Corpus:
+    pairs = zip(corpus.sources, record.sources, strict=False)
+    return corpus.replace(sources=[source.replace(hash=read.hash) for source, read in pairs])

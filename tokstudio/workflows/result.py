@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tokstudio.analysis.record import Record
+from tokstudio.corpus.protection import protect, sources_among
 from tokstudio.files import StrPath, WriteError
 from tokstudio.progress import SILENT, Progress
 from tokstudio.publish.card import model_card
@@ -17,6 +18,7 @@ from tokstudio.publish.changes import (
     ExportError,
     Folder,
     WouldReplace,
+    earlier_files,
     model_type,
     named,
     override_warning,
@@ -33,6 +35,7 @@ from tokstudio.publish.staging import (
     write_files,
 )
 from tokstudio.publish.verify import STAGE, first_difference, trial_texts
+from tokstudio.recipe.recipe import Recipe
 from tokstudio.tokenizer import filenames
 from tokstudio.tokenizer.backend import Backend
 from tokstudio.tokenizer.tokenizer import Tokenizer
@@ -77,8 +80,8 @@ def export(
     result: TrainResult, folder: StrPath, *, force: bool = False, progress: Progress = SILENT
 ) -> ExportReport:
     """Write a verified tokenizer into `folder`. `force` lets it replace an earlier one."""
-    tokenizer = result.trained
-    target = check_target(folder, force, adapted=result.record.recipe.base is not None)
+    tokenizer, recipe = result.trained, result.record.recipe
+    target = check_target(folder, recipe, force)
     progress.report("Saving")
     with staged(target) as stage:
         saved = files_of(tokenizer)
@@ -87,35 +90,47 @@ def export(
         texts = trial_texts(tokenizer, result.sample)
         _verify(tokenizer, stage, model_type(Folder(target)), texts, progress)
         documents = _documents(result)
-        changes = plan_changes(saved | documents, Folder(target))
+        place = _place(target, recipe)
+        changes = plan_changes(saved | documents, place)
+        protect((target / name for name in changes.replaced + changes.removed), recipe.corpus)
         write_files(stage, named(documents, changes.card))
         progress.check()
-        _refuse_to_replace(target, force)  # Another export may have finished since the first look.
+        _refuse_to_replace(target, place, force)  # Another export may have finished meanwhile.
         install(stage, changes)
     notes = (*changes.card_notes(), *caveats(tokenizer))
     return ExportReport(target.absolute(), changes, len(texts), notes)
 
 
-def check_target(folder: StrPath, force: bool = False, *, adapted: bool = False) -> Path:
+def check_target(folder: StrPath, recipe: Recipe, force: bool = False) -> Path:
     """Raise now what an export into `folder` would raise about the folder. It creates nothing.
 
-    An `adapted` tokenizer may have the very pipeline that the folder's model insists on, so for
+    An adapted tokenizer may have the very pipeline that the folder's model insists on, so for
     it only the export's verification can tell.
     """
     target = writable_folder(folder)
     try:
         recover(target)
         kind = model_type(Folder(target))
-        if kind in OVERRIDING and not adapted:
+        if kind in OVERRIDING and recipe.base is None:
             raise _overridden(kind)
-        _refuse_to_replace(target, force)
+        place = _place(target, recipe)
+        protect((target / name for name in earlier_files(place)), recipe.corpus)
+        _refuse_to_replace(target, place, force)
     except OSError as error:
         raise WriteError(target, error) from error
     return target
 
 
-def _refuse_to_replace(target: Path, force: bool) -> None:
-    if not force and (earlier := filenames.tokenizer_files(Folder(target).names)):
+def _place(target: Path, recipe: Recipe) -> Folder:
+    """The folder, in which a vocab.txt that is the corpus is no part of a tokenizer."""
+    place = Folder(target)
+    lists = (target / name for name in filenames.PLAIN_VOCABULARY_FILES)
+    place.names -= {path.name for path in sources_among(lists, recipe.corpus)}
+    return place
+
+
+def _refuse_to_replace(target: Path, place: Folder, force: bool) -> None:
+    if not force and (earlier := filenames.tokenizer_files(place.names)):
         raise WouldReplace(target, earlier)
 
 

@@ -32,7 +32,7 @@ def file(tmp_path):
 
 
 def counted(file, pipeline=PIPELINE, **options):
-    counts, record = count_corpus(Corpus.of(file), pipeline, **options)
+    counts, record = count_corpus(Corpus.of(file), pipeline, **{"cache": True} | options)
     return as_counter(counts), counts.text_bytes, counts.byte_level, record
 
 
@@ -82,7 +82,7 @@ def test_whatever_changes_the_pieces_counts_again(file, counting):
     counted(file, pipeline_with([], [], ["<s>", "</s>"]))
     counted(file, pipeline_with([], plain("Whitespace"), ["<s>", "two"]))
     counted(file, pipeline_with([], plain("Whitespace"), [("<s>", ["lstrip"]), "</s>"]))
-    count_corpus(Corpus.of(file, documents="line"), PIPELINE)
+    count_corpus(Corpus.of(file, documents="line"), PIPELINE, cache=True)
     assert counting.call_count == 6
 
 

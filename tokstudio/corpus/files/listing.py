@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tokstudio.corpus.errors import CorpusError
+from tokstudio.corpus.files.outputs import Outputs, is_output
 from tokstudio.corpus.sources import LeftOut, Visit, readable_path, source_name
 from tokstudio.files import user_path
 from tokstudio.filetypes import clutter, is_code_project, path_parts, without_compression
@@ -137,13 +138,15 @@ def _walk(root: str, visit: Visit) -> Iterator[tuple[str, str, tuple[int, int]]]
         folder, prefix = folders.pop()
         with os.scandir(folder) as scan:
             entries = {entry.name: entry for entry in scan}
-        below = []
+        below, outputs = [], Outputs(Path(folder), entries)
         for name, entry in sorted(entries.items()):
             visit.progress.check()
             inside, is_folder = prefix + name, entry.is_dir(follow_symlinks=False)
             reason = reason_to_leave_out(inside, visit.corpus, entries, container=is_folder) or (
                 "" if is_folder or entry.is_file() else "a link to a folder, or not a file"
             )
+            if not reason and (is_output(Path(entry)) if entry.is_symlink() else name in outputs):
+                reason = "written by tokstudio"
             if reason:
                 visit.left_out.append(LeftOut(readable_path(inside) + "/" * is_folder, reason))
             elif is_folder:

@@ -45,6 +45,9 @@ class Statistics:
     exact: bool
     #: Each script's share of the letters, the largest first.
     scripts: tuple[tuple[str, float], ...]
+    #: How far a share may be from the truth. None if that cannot be told, because much of the
+    #: text is in files of which only the start was seen.
+    scripts_error: float | None
     #: The share of the documents seen that repeat an earlier one.
     duplicates: float
     #: How many of the documents seen are up to each size in bytes, and over the size before.

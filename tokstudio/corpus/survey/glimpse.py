@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import RecordError
 from tokstudio.corpus.files.listing import File, list_files
 from tokstudio.corpus.files.streams import Tracked, opened
 from tokstudio.corpus.formats.choice import read_file
+from tokstudio.corpus.segments import Ints
 from tokstudio.corpus.sources import Visit
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, Source
@@ -23,6 +25,8 @@ Item = TypeVar("Item")
 
 _MOST_FILES = 2000
 _LEAST_BYTES_A_FILE = 250_000
+#: A file that is jumped through is seen in about so many places.
+_PLACES = 32
 _LINES_BUDGET = 1_000_000
 _LONGEST_LINE = 400
 
@@ -34,6 +38,12 @@ class Glimpse:
     visit: Visit
     files: list[File]
     rows: list[Rows] = field(default_factory=list)
+    #: For each of `rows`, how many times as much of the source it stands for.
+    scales: list[float] = field(default_factory=list)
+    #: From how many separate places the text was taken, at the least.
+    places: int = _PLACES
+    #: The bytes of text in the files of which only the start was seen.
+    from_starts: float = 0
     #: The sizes in bytes of the documents that were seen.
     lengths: list[int] = field(default_factory=list)
     documents: float = 0
@@ -53,23 +63,37 @@ def glimpse(corpus: Corpus, source: Source, budget: int, progress: Progress = SI
     """About `budget` bytes of a source, or all of it if it is not much larger than that."""
     visit = Visit(corpus, source, progress, glimpse=2 * budget)
     seen = Glimpse(visit, list_files(visit))
-    files = seen.files
-    if seen.size > 2 * budget or len(files) > _MOST_FILES:
-        typical = sum(min(file.size, _LEAST_BYTES_A_FILE) for file in files) / len(files)
-        files = spread(files, min(_MOST_FILES, 1 + int(budget / max(1, typical))))
-        share = budget / max(1, sum(file.size for file in files))
-        visit.glimpse = max(_LEAST_BYTES_A_FILE, int(share * max(file.size for file in files)))
-    for file in files:
-        _glimpse_file(file, seen)
-    if len(files) < len(seen.files):
-        seen.complete = False
-        seen.documents *= len(seen.files) / len(files)
-        seen.text_bytes *= seen.size / max(1, sum(file.size for file in files))
+    sizes = np.array([file.size for file in seen.files], float)
+    chances, taken = np.ones(len(sizes)), np.arange(len(sizes))
+    if seen.size > 2 * budget or len(sizes) > _MOST_FILES:
+        chances, taken = _some_files(sizes, budget)
+        share = budget / max(1, sizes[taken].sum())
+        visit.glimpse = max(_LEAST_BYTES_A_FILE, int(share * sizes[taken].max()))
+    # Scaled so that the files taken add up to the true size and the true number of files.
+    stands_for = 1 / chances[taken]
+    bytes_scales = stands_for * max(1, seen.size) / max(1, stands_for @ sizes[taken])
+    file_scales = stands_for * len(sizes) / max(1, stands_for.sum())
+    for index, bytes_scale, file_scale in zip(taken, bytes_scales, file_scales, strict=True):
+        _glimpse_file(seen.files[index], seen, float(bytes_scale), float(file_scale))
+    if len(taken) < len(sizes):
+        seen.complete, seen.places = False, min(seen.places, len(taken))
     return seen
 
 
-def _glimpse_file(file: File, seen: Glimpse) -> None:
-    visit, taken = seen.visit, 0
+def _some_files(sizes: NDArray[np.float64], budget: int) -> tuple[NDArray[np.float64], Ints]:
+    """Each file's chance, and those taken. Half go by size, so that no large one is missed."""
+    shares = 1 / len(sizes) + sizes / max(1, sizes.sum())
+    shares /= shares.sum()
+    typical = shares @ np.minimum(sizes, _LEAST_BYTES_A_FILE)
+    count = min(_MOST_FILES, 1 + int(budget / max(1, typical)))
+    if count >= len(sizes):
+        return np.ones(len(sizes)), np.arange(len(sizes))
+    hits = np.searchsorted(np.cumsum(shares), (np.arange(count) + 0.5) / count)
+    return np.minimum(1, count * shares), np.unique(hits)
+
+
+def _glimpse_file(file: File, seen: Glimpse, bytes_scale: float, file_scale: float) -> None:
+    visit, taken, from_start = seen.visit, 0, False
     lengths: list[int] = []
     with _skimmed(file, visit) as tracked, closing(read_file(tracked, visit)) as parts:
         for rows in parts:
@@ -77,13 +101,16 @@ def _glimpse_file(file: File, seen: Glimpse) -> None:
             _add_lengths(rows, lengths)
             taken += len(rows.batch.data)
             if taken > 2 * visit.glimpse:
-                tracked.skimmed = True
+                from_start, tracked.skimmed = not tracked.skimmed, True
                 break
     scale = file.size / max(1, tracked.consumed) if tracked.skimmed else 1
     one_document = len(lengths) == 1
     seen.lengths += [round(taken * scale)] if one_document else filter(None, lengths)
-    seen.documents += 1 if one_document else scale * sum(map(bool, lengths))
+    seen.documents += file_scale if one_document else bytes_scale * scale * sum(map(bool, lengths))
+    scale *= bytes_scale
+    seen.scales += [scale] * (len(seen.rows) - len(seen.scales))
     seen.text_bytes += taken * scale
+    seen.from_starts += taken * scale * from_start
     seen.complete = seen.complete and not tracked.skimmed
 
 
@@ -109,17 +136,26 @@ def _add_lengths(rows: Rows, lengths: list[int]) -> None:
 
 
 def sample_lines(corpus: Corpus, count: int, *, progress: Progress = SILENT) -> list[str]:
-    """Up to `count` different lines from across the corpus, cut to a length that fits a preview."""
+    """Up to `count` different lines from across the corpus, cut to a length that fits a preview.
+
+    They may be held-out text. For a figure on the training text, take `training_lines`.
+    """
     sources = spread(corpus.sources, count)
     budget = max(_LINES_BUDGET, count * _LONGEST_LINE) // max(1, len(sources))
-    each = [spread(_lines(glimpse(corpus, source, budget, progress)), count) for source in sources]
+    seen = (glimpse(corpus, source, budget, progress) for source in sources)
+    return lines_in_turn((each.texts() for each in seen), count)
+
+
+def lines_in_turn(sources: Iterable[Iterable[str]], count: int) -> list[str]:
+    """Up to `count` different lines from across the texts, with an equal say for each source."""
+    each = [spread(_lines(texts), count) for texts in sources]
     in_turn = (lines[index] for index in range(count) for lines in each if index < len(lines))
     chosen = list(dict.fromkeys(in_turn))
     return spread(chosen, count)
 
 
-def _lines(seen: Glimpse) -> list[str]:
-    lines = (line[:_LONGEST_LINE] for text in seen.texts() for line in text.split("\n"))
+def _lines(texts: Iterable[str]) -> list[str]:
+    lines = (line[:_LONGEST_LINE] for text in texts for line in text.split("\n"))
     return [line for line in dict.fromkeys(lines) if line.strip()]
 
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import regex
 
 from tokstudio.corpus.survey.facts import Statistics, Suggestion
-from tokstudio.corpus.survey.glimpse import Glimpse, spread
-from tokstudio.display import byte_size, counted, script_of
+from tokstudio.corpus.survey.glimpse import Glimpse
+from tokstudio.corpus.survey.scripts import script_shares
+from tokstudio.display import byte_size, counted
 from tokstudio.recipe.presets import DEFAULT_PRESET, PRESETS
 
 _ANALYSED_CHARACTERS = 1_000_000
@@ -50,17 +52,9 @@ _FEW_WORDS = 1000
 
 def describe(glimpses: Sequence[Glimpse]) -> Statistics:
     text_bytes = sum(seen.text_bytes for seen in glimpses)
-    segments = [[text for text in seen.texts() if text.strip()] for seen in glimpses]
-    # Each source gives text in proportion to its size, not to what was seen of it.
-    budget = min(_ANALYSED_CHARACTERS, text_bytes)
-    pieces = [
-        piece
-        for seen, texts in zip(glimpses, segments, strict=True)
-        for piece in _thinned(texts, budget * seen.text_bytes / text_bytes)
-    ]
-    text = "\n".join(pieces)
+    text = "\n".join(_thinned(glimpses))
     words = Counter(_WORD.findall(text.lower())).most_common()
-    scripts, counts = _scripts(text), [count for _, count in words]
+    (scripts, error), counts = script_shares(glimpses), [count for _, count in words]
     ranks = np.unique(np.geomspace(1, len(words), 120).round().astype(int)) if words else ()
     lengths = [length for seen in glimpses for length in seen.lengths]
     return Statistics(
@@ -68,6 +62,7 @@ def describe(glimpses: Sequence[Glimpse]) -> Statistics:
         text_bytes=round(text_bytes),
         exact=all(seen.complete for seen in glimpses),
         scripts=scripts,
+        scripts_error=error,
         duplicates=_duplicates(glimpses),
         lengths=_histogram(lengths if len(lengths) > 1 else _line_lengths(glimpses)),
         lengths_of="Document" if len(lengths) > 1 else "Line",
@@ -77,18 +72,21 @@ def describe(glimpses: Sequence[Glimpse]) -> Statistics:
     )
 
 
-def _thinned(texts: list[str], characters: float) -> list[str]:
-    """About that many characters, from all over the texts."""
-    slices = [text[at : at + _SLICE] for text in texts for at in range(0, len(text), _SLICE)]
-    return spread(slices, 1 + int(len(slices) * characters / max(1, sum(map(len, slices)))))
-
-
-def _scripts(text: str) -> tuple[tuple[str, float], ...]:
-    counts: Counter[str] = Counter()
-    for character, count in Counter(text).items():
-        if character.isalpha():
-            counts[script_of(character)] += count
-    return tuple((name, count / counts.total()) for name, count in counts.most_common())
+def _thinned(glimpses: Sequence[Glimpse]) -> list[str]:
+    """Slices of what was seen, with each file in proportion to its true size."""
+    slices = [
+        (text[at : at + _SLICE], scale)
+        for seen in glimpses
+        for rows, scale in zip(seen.rows, seen.scales, strict=True)
+        for text in rows.batch.texts()
+        if text.strip()
+        for at in range(0, len(text), _SLICE)
+    ]
+    characters = sum(len(text) * scale for text, scale in slices)
+    scales = np.array([scale for _, scale in slices])
+    chances = scales * min(_ANALYSED_CHARACTERS / characters, 1 / scales.max())
+    taken = np.diff(np.ceil(np.cumsum(chances)), prepend=0) > 0
+    return [text for text, _ in compress(slices, taken.tolist())]
 
 
 def _duplicates(glimpses: Sequence[Glimpse]) -> float:

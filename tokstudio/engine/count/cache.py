@@ -34,11 +34,14 @@ def count_corpus(
     pipeline: Pipeline,
     *,
     part: Part = "train",
-    cache: bool = True,
+    cache: bool = False,
     cluster: str | None = None,
     progress: Progress = SILENT,
 ) -> tuple[Counts, CorpusRecord]:
-    """Without `cache`, nothing is read from it or written. `cluster` is a Dask scheduler."""
+    """`cluster` is a Dask scheduler.
+
+    The cache holds the corpus's words, so it is read and written only if `cache` says so.
+    """
     reader = Reader(corpus, part=part, progress=progress)
     entries = _Entries(pipeline)
     # The fingerprint takes a pass over the corpus, unless counting has just made one.

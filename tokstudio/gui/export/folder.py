@@ -157,7 +157,7 @@ class FormatList(QWidget):
         folder = dialogs.choose_folder(self, f"A folder of its own for {FORMATS[name].title}")
         if folder is not None and self._result is not None:
             job, result = lazy.workflows.convert.convert, self._result
-            self.job.start(job, result.trained, name, folder, sample=result.sample)
+            self.job.start(job, result, name, folder, sample=result.sample)
 
     def _saved(self, paths: list[Path]) -> None:
         self.job.show_done(f"Saved {' and '.join(path.name for path in paths)}.", paths[0].parent)

@@ -80,7 +80,12 @@ class SizePage(LabPage):
         if self.study.run:
             self.message.clear()
             job = lazy.workflows.queries.sizing.take_size
-            self.task.start(job, SavedRun(self.study.run.id), self.study.chosen_size)
+            self.task.start(
+                job,
+                SavedRun(self.study.run.id),
+                self.study.chosen_size,
+                cache=self.studio.caches_counts,
+            )
 
     def _taken(self, result: TrainResult) -> None:
         self.tokenizers.refresh()
@@ -94,6 +99,7 @@ class SizeStudy(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.run: Run | None = None
+        self._studio = studio
         self._curve: Curve = ()
         self._rare: Curve = ()
         self.vocab_size = _spin(
@@ -164,7 +170,8 @@ class SizeStudy(QWidget):
         self._take_knee()
         self._show_rare(())
         self._ask_preview()
-        self._counting.start(lazy.workflows.queries.sizing.rare_shares, SavedRun(run.id))
+        job = lazy.workflows.queries.sizing.rare_shares
+        self._counting.start(job, SavedRun(run.id), cache=self._studio.caches_counts)
 
     def _take_knee(self) -> None:
         self.vocab_size.setValue(knee(self._curve))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 
 from tokstudio.corpus.survey.facts import Statistics, Suggestion
-from tokstudio.display import byte_size
+from tokstudio.display import byte_size, counted
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, column, row
@@ -134,7 +135,7 @@ class SurveyTile(Tile):
         shares = [
             f"{name} {share:.0%}" for name, share in found.scripts if share > _LEAST_SCRIPT_SHARE
         ]
-        self._scripts.setText(f"Letters: {', '.join(shares) or 'none'}")
+        self._scripts.setText(f"Letters{_margin(found)}: {', '.join(shares) or 'none'}")
         self._common.setText(f"Commonest words: {', '.join(found.common_words) or 'none'}")
         self._plot(found)
 
@@ -147,3 +148,11 @@ class SurveyTile(Tile):
         ranks = [rank for rank, _ in found.word_counts]
         line = Series("Words", ranks, [count for _, count in found.word_counts])
         self.words.set_series([line] if ranks else [])
+
+
+def _margin(found: Statistics) -> str:
+    if found.exact:
+        return ""
+    if found.scripts_error is None:
+        return ", at the start of the files only"
+    return f", to within {counted(max(1, math.ceil(100 * found.scripts_error)), 'point')}"

@@ -20,17 +20,17 @@ class PreviewPage(Page):
         self.tabs.setCornerWidget(
             Button("Inspect in the Lab", self._inspect, kind="quiet", icon="lab")
         )
-        self.stale = Banner(
-            "Settings have changed. This is the tokenizer as it was trained.",
-            "warning",
-            ("Train again", studio.train),
-        )
+        self.stale = Banner()
         self.view = StateView(self.tabs)
         add(self.body, self.stale, (self.view, 1))
 
     def refresh(self) -> None:
         studio = self.studio
-        self.stale.setVisible(studio.out_of_date)
+        if change := studio.change_since_training:
+            message = f"{change}. This is the tokenizer as it was trained."
+            self.stale.show_message(message, "warning", ("Train again", studio.train))
+        else:
+            self.stale.clear()
         if studio.result is None:
             message = "Train the tokenizer, then try it here on any text."
             self.view.show_empty(
@@ -70,8 +70,8 @@ class ExportPage(Page):
             )
         else:
             self.states.show_empty(
-                "The settings have changed since training",
-                "Train again, so that what you export is what the settings say.",
+                studio.change_since_training,
+                "Train again, so that what you export fits the settings and the text.",
                 ("Train again", studio.train),
                 icon="refresh",
             )

@@ -99,7 +99,7 @@ class TrainPage(Page):
         elif self._cancelled:
             status = "info", "Training was cancelled", f"Your settings are as you left them.{kept}"
         elif studio.out_of_date:
-            detail = "Settings have changed since this result. Train again to use them."
+            detail = f"{studio.change_since_training}. Train again to catch up."
             status = "warning", "Out of date", detail
         elif studio.result:
             status = "success", "Your tokenizer is ready", "Try it on the next page, or export it."

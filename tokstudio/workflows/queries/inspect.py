@@ -5,15 +5,18 @@ from __future__ import annotations
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from tokstudio.analysis import vocabulary
 from tokstudio.analysis.preview import Preview, preview_text
 from tokstudio.analysis.trace import Span, Trace, trace
 from tokstudio.analysis.word import WordReport, explain_word
+from tokstudio.corpus.protection import unmarked
 from tokstudio.display import csv_text
 from tokstudio.files import StrPath, write_text
 from tokstudio.progress import SILENT, Progress
+from tokstudio.recipe.corpus import Corpus
 from tokstudio.workflows.open import TokenizerSource, open_tokenizer
 
 
@@ -75,7 +78,11 @@ def search(
 
 
 def save_table(
-    source: TokenizerSource, ids: Sequence[int], frequencies: Sequence[int] | None, path: StrPath
+    source: TokenizerSource,
+    ids: Sequence[int],
+    frequencies: Sequence[int] | None,
+    path: StrPath,
+    corpora: Sequence[Corpus] = (),
 ) -> StrPath:
     """Write these rows of the vocabulary as CSV that is safe to open in a spreadsheet."""
     cell = table(source).cell
@@ -85,8 +92,9 @@ def save_table(
         rows.append([cell(each, column) for column in columns])
         if frequencies:
             rows[-1].append(frequencies[each])
-    # Without the byte order mark, Excel takes UTF-8 for the system's own encoding.
-    write_text(path, "\ufeff" + csv_text(rows))
+    with unmarked([Path(path)], *corpora):
+        # Without the byte order mark, Excel takes UTF-8 for the system's own encoding.
+        write_text(path, "\ufeff" + csv_text(rows))
     return path
 
 

@@ -17,27 +17,33 @@ from tokstudio.workflows.queries.runs import load_run, resized
 from tokstudio.workflows.result import TrainResult
 
 
-def rare_shares(run: SavedRun, *, progress: Progress = SILENT) -> Curve:
+def rare_shares(run: SavedRun, *, cache: bool = False, progress: Progress = SILENT) -> Curve:
     """At each size of the run's curve, the share of the vocabulary that is rare merged tokens."""
     sizes = dict(RunStore().run(run.id).record.curve)
-    points = [(size, rare / size) for size, _, rare in _sizes(run, progress) if size in sizes]
+    points = [
+        (size, rare / size) for size, _, rare in _sizes(run, cache, progress) if size in sizes
+    ]
     return points[::-1]
 
 
-def take_size(run: SavedRun, size: int, *, progress: Progress = SILENT) -> TrainResult:
+def take_size(
+    run: SavedRun, size: int, *, cache: bool = False, progress: Progress = SILENT
+) -> TrainResult:
     """Save the smaller tokenizer as a run of its own."""
     result = resized(run, size)
     with suppress(CorpusError):  # Only one figure needs the text, which may have gone.
-        ratio = next(ratio for at, ratio, _ in _sizes(run, progress) if at == size)
+        ratio = next(ratio for at, ratio, _ in _sizes(run, cache, progress) if at == size)
         curve = sorted((dict(result.record.curve) | {size: ratio}).items())
         result = replace(result, record=result.record.replace(bytes_per_token=ratio, curve=curve))
     return load_run(RunStore().save(result.trained, result.record))
 
 
-def _sizes(run: SavedRun, progress: Progress) -> list[tuple[int, float, int]]:
+def _sizes(run: SavedRun, cache: bool, progress: Progress) -> list[tuple[int, float, int]]:
     """Every size, largest first, with its bytes per token and its number of rare tokens."""
     record, tokenizer = RunStore().run(run.id).record, open_tokenizer(run)
-    counts, read = count_corpus(record.recipe.corpus, pipeline_of(record.recipe), progress=progress)
+    counts, read = count_corpus(
+        record.recipe.corpus, pipeline_of(record.recipe), cache=cache, progress=progress
+    )
     if [each.hash for each in read.sources] != [each.hash for each in record.corpus.sources]:
         raise CorpusError("The corpus has changed since this run.", "Train it again.")
     frequencies = PieceEncoder.of(tokenizer.vocabulary).frequencies(

@@ -21,8 +21,8 @@ from tokstudio.engine.encode.pieces import PieceEncoder
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus
 from tokstudio.tokenizer.tokenizer import Tokenizer
-from tokstudio.workflows.compare import training_recipe, unweighted, with_hashes
-from tokstudio.workflows.open import TokenizerSource, open_tokenizer
+from tokstudio.workflows.compare import unweighted
+from tokstudio.workflows.open import TokenizerSource, open_tokenizer, training_recipe, with_hashes
 
 EXAMPLES = 5
 #: Spans on each side of the token in an example.
@@ -31,10 +31,17 @@ _PASSAGE_BYTES = 4000
 
 
 def usage(
-    source: TokenizerSource, corpus: Corpus, part: Part, *, progress: Progress = SILENT
+    source: TokenizerSource,
+    corpus: Corpus,
+    part: Part,
+    *,
+    cache: bool = False,
+    progress: Progress = SILENT,
 ) -> Usage:
     tokenizer, corpus = open_tokenizer(source), unweighted(corpus)
-    counts, record = count_corpus(corpus, tokenizer.pipeline, part=part, progress=progress)
+    counts, record = count_corpus(
+        corpus, tokenizer.pipeline, part=part, cache=cache, progress=progress
+    )
     frequencies = PieceEncoder.of(tokenizer.vocabulary).frequencies(
         counts, len(tokenizer.tokens), progress, added=True
     )

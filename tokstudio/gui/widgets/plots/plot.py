@@ -18,6 +18,7 @@ from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import TIGHT, column, row
 from tokstudio.gui.widgets.buttons import Button
+from tokstudio.gui.widgets.corpus.in_use import corpora_in_use
 from tokstudio.gui.widgets.plots.series import Figure, Series
 from tokstudio.gui.widgets.text import ElidedLabel, Label
 
@@ -116,7 +117,10 @@ class Plot(QWidget):
         self._error.clear()
         filters = f"{suffix.upper()} (*.{suffix})"
         if path := dialogs.save_file(self, "Save the plot", f"plot.{suffix}", filters):
+            from tokstudio.corpus.protection import unmarked  # NumPy is slow to load at the start.
+
             try:
-                write(path)
+                with unmarked([path], *corpora_in_use(self)):
+                    write(path)
             except TokstudioError as error:
                 self._error.show_error(error)

@@ -18,6 +18,7 @@ from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import MARGIN, STRETCH, TIGHT, add, clear, column, panel, row
 from tokstudio.gui.widgets.buttons import Button
+from tokstudio.gui.widgets.corpus.in_use import corpora_in_use
 from tokstudio.gui.widgets.corpus.picker import CorpusLine
 from tokstudio.gui.widgets.options_form import ComboBox
 from tokstudio.gui.widgets.plots.plot import Plot
@@ -186,7 +187,9 @@ class VocabularyPanel(EntryPanel):
         path = dialogs.save_file(self, "Save these tokens", "vocabulary.csv", "CSV (*.csv)")
         if path and self.entry:
             job = lazy.workflows.queries.inspect.save_table
-            self._saving.ask(job, self.entry, self.ids, self._frequencies(), path)
+            self._saving.ask(
+                job, self.entry, self.ids, self._frequencies(), path, corpora_in_use(self)
+            )
 
 
 class UsagePanel(EntryPanel):
@@ -238,7 +241,8 @@ class UsagePanel(EntryPanel):
         if self.entry:
             self.error.clear()
             job = lazy.workflows.queries.usage.usage
-            self._counting.start(job, self.entry.subject, self.corpus.corpus, self._part())
+            corpus, cache = self.corpus.corpus, self._studio.caches_counts
+            self._counting.start(job, self.entry.subject, corpus, self._part(), cache=cache)
 
     def _forget(self) -> None:
         self._counting.drop()
