@@ -57,6 +57,7 @@ def test_no_job_keeps_counts_unless_the_setting_says_so(window, studio, qtbot, s
         click(size.take_size)
         settle(qtbot, studio.jobs)
         panel = show_panel(build_page(window, "preview").tabs, "Vocabulary").usage
+        settle(qtbot, studio.jobs)
         click(panel.count)
         settle(qtbot, studio.jobs)
         assert panel.usage is not None
@@ -74,9 +75,10 @@ def test_saves_neither_replace_the_corpus_nor_join_it(window, studio, qtbot, sou
     table = show_panel(build_page(window, "preview").tabs, "Vocabulary")
     settle(qtbot, studio.jobs)
     for save in (plot._save_csv, table._save, window.menus.actions["Save recipe as…"].trigger):
-        for path in (source, source.with_name("saved.toml")):
+        for path in (source.with_name("saved.toml"), source):
             answer("save_file", path)
             save()
             settle(qtbot, studio.jobs)
-        assert path.exists() and segments(source.parent) == text
-    assert "part of the corpus" in plot._error.text
+        assert source.with_name("saved.toml").exists()
+        assert segments(source.parent) == text
+    assert "part of the corpus" in plot._error.text()

@@ -111,11 +111,22 @@ class Rows:
         return Rows(
             Batch(np.empty(0, np.uint8), np.zeros(count + 1, np.int64), self.batch.source),
             np.zeros(count, bool),
-            None if self.columns is None else self.columns.take(documents),
+            None if self.columns is None else without_views(self.columns).take(documents),
             None if self.pairs is None else self.pairs.take(documents),
             None if self.indices is None else self.indices[documents],
             self.spelled,
         )
+
+
+def without_views(columns: pa.Table) -> pa.Table:
+    """Arrow cannot pick rows from the string views that Polars writes."""
+    import pyarrow as pa
+
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    for index, field in enumerate(columns.schema):
+        if pa.types.is_string_view(field.type) or pa.types.is_binary_view(field.type):
+            columns = columns.set_column(index, field.name, columns[index].cast(plain[field.type]))
+    return columns
 
 
 def gathered(parts: Iterable[Rows]) -> Iterator[Rows]:

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tokstudio.corpus.batch import in_order
+from tokstudio.corpus.batch import in_order, without_views
 from tokstudio.corpus.files.outputs import PARQUET_MARK
 from tokstudio.dataset.rows import RowBlock
 from tokstudio.dataset.settings import DOCUMENT_COLUMN, DatasetError, kept_names
@@ -30,14 +30,10 @@ _NO_COLUMNS = Fix("Leave them out", {"other_columns": False})
 def storable(columns: pa.Table) -> pa.Table:
     """The source's columns in types that Arrow can repeat and Parquet can hold."""
     for index, field in enumerate(columns.schema):
-        if pa.types.is_string_view(field.type):
-            column = columns[index].cast(pa.large_string())
-        elif "struct<>" in str(field.type):
+        if "struct<>" in str(field.type):
             column = pa.array(map(_without_empty_objects, columns[index].to_pylist()))
-        else:
-            continue
-        columns = columns.set_column(index, field.name, column)
-    return columns
+            columns = columns.set_column(index, field.name, column)
+    return without_views(columns)
 
 
 def _without_empty_objects(value: object) -> object:

@@ -155,7 +155,7 @@ class Studio(QObject):
         self.result = result
         if result is not None:
             self._trained = recipe or result.record.recipe
-        self._watch.watch(result and result.record)
+        self._watch.watch(result.record if result else None)
         self.result_changed.emit()
         self._announce()
 

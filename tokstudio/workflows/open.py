@@ -137,10 +137,9 @@ def training_recipe(source: TokenizerSource) -> Recipe | None:
     if not isinstance(source, str | os.PathLike):
         return None
     path = user_path(source)
+    folder = path.parent if path.name == filenames.TOKENIZER else path
     try:
-        return Recipe.load(
-            (path.parent if path.name == filenames.TOKENIZER else path) / filenames.RECIPE
-        )
+        return Recipe.load(folder / filenames.RECIPE)
     except TokstudioError:
         return None  # Most tokenizers were not made here.
 

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tokstudio.corpus.errors import CorpusError
-from tokstudio.corpus.files.outputs import Outputs, is_output
+from tokstudio.corpus.files.outputs import Outputs, is_output, own_folders
 from tokstudio.corpus.sources import LeftOut, Visit, readable_path, source_name
 from tokstudio.files import user_path
 from tokstudio.filetypes import clutter, is_code_project, path_parts, without_compression
@@ -133,12 +133,12 @@ def _local_files(location: str, visit: Visit) -> list[File]:
 
 def _walk(root: str, visit: Visit) -> Iterator[tuple[str, str, tuple[int, int]]]:
     """Each file's path inside `root`, its full path, and its size and time of change."""
-    folders = [(root, "")]
+    folders, own = [(root, "")], own_folders()
     while folders:
         folder, prefix = folders.pop()
         with os.scandir(folder) as scan:
             entries = {entry.name: entry for entry in scan}
-        below, outputs = [], Outputs(Path(folder), entries)
+        below, outputs = [], Outputs(Path(folder), entries, own)
         for name, entry in sorted(entries.items()):
             visit.progress.check()
             inside, is_folder = prefix + name, entry.is_dir(follow_symlinks=False)

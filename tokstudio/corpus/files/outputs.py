@@ -33,12 +33,16 @@ _MARK_BYTES = 1 << 16
 
 
 class Outputs:
-    """Says which entries of one folder tokstudio wrote. `names` are all of its entries."""
+    """Says which entries of one folder tokstudio wrote. `names` are all of its entries.
 
-    def __init__(self, folder: Path, names: Collection[str]) -> None:
-        self._folder = folder = Path(os.path.realpath(folder))
-        own = (Path(os.path.realpath(app_folder(kind))) for kind in get_args(AppFolder))
-        self._known = {path.name for path in own if path.parent == folder}
+    `own` is from `own_folders`, which a walk through many folders asks only once.
+    """
+
+    def __init__(self, folder: Path, names: Collection[str], own: Iterable[Path] = ()) -> None:
+        self._folder = folder
+        self._known = {
+            path.name for path in own if path.name in names and folder.samefile(path.parent)
+        }
         for listing in (NOTE, filenames.MANIFEST):
             if listing in names:
                 self._known.update(seals.unchanged(self._read(listing), names, self._read))
@@ -56,6 +60,13 @@ class Outputs:
             return read_bytes(self._folder / name)
         except OSError:
             return b""  # Whoever reads it as text says what is wrong with it.
+
+
+def own_folders() -> list[Path]:
+    """Where runs, counts, settings and logs are."""
+    return [
+        path.resolve() for path in map(app_folder, get_args(AppFolder)) if os.access(path, os.F_OK)
+    ]
 
 
 def is_output(path: Path) -> bool:

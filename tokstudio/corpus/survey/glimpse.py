@@ -71,7 +71,7 @@ def glimpse(corpus: Corpus, source: Source, budget: int, progress: Progress = SI
         visit.glimpse = max(_LEAST_BYTES_A_FILE, int(share * sizes[taken].max()))
     # Scaled so that the files taken add up to the true size and the true number of files.
     stands_for = 1 / chances[taken]
-    bytes_scales = stands_for * max(1, seen.size) / max(1, stands_for @ sizes[taken])
+    bytes_scales = stands_for * max(1, seen.size) / max(1, float(stands_for @ sizes[taken]))
     file_scales = stands_for * len(sizes) / max(1, stands_for.sum())
     for index, bytes_scale, file_scale in zip(taken, bytes_scales, file_scales, strict=True):
         _glimpse_file(seen.files[index], seen, float(bytes_scale), float(file_scale))
@@ -84,7 +84,7 @@ def _some_files(sizes: NDArray[np.float64], budget: int) -> tuple[NDArray[np.flo
     """Each file's chance, and those taken. Half go by size, so that no large one is missed."""
     shares = 1 / len(sizes) + sizes / max(1, sizes.sum())
     shares /= shares.sum()
-    typical = shares @ np.minimum(sizes, _LEAST_BYTES_A_FILE)
+    typical = float(shares @ np.minimum(sizes, _LEAST_BYTES_A_FILE))
     count = min(_MOST_FILES, 1 + int(budget / max(1, typical)))
     if count >= len(sizes):
         return np.ones(len(sizes)), np.arange(len(sizes))
