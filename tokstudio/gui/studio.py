@@ -109,7 +109,7 @@ class Studio(QObject):
         if self.result is not None and self._trained.model_copy(update=labels) != self.recipe:
             return "The settings have changed since training"
         if names := self._watch.changed_sources:
-            what = names[0] if len(names) == 1 else "The corpus"
+            what = f"The text of {names[0]}" if len(names) == 1 else "The corpus"
             return f"{what} has changed on disk since training"
         return ""
 
