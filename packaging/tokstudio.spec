@@ -18,7 +18,7 @@ analysis = Analysis(
     [str(root / "tokstudio" / "__main__.py")],
     pathex=[str(root)],
     binaries=chardet_binaries,
-    datas=[(str(root / "resources"), "tokstudio/resources"), *chardet_data, *transformers_sources],
+    datas=[(str(root / "resources"), "tokstudio/resources"), *chardet_data, *collect_data_files("iso639"), *transformers_sources],
     # Pages and jobs are imported by name, where PyInstaller cannot see them.
     hiddenimports=[*collect_submodules("tokstudio"), *chardet_modules, "transformers.models.auto.tokenization_auto"],
     excludes=["tkinter", "PySide6.QtQml", "PySide6.QtQuick"],

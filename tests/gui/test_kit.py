@@ -13,7 +13,7 @@ from tokstudio.gui.widgets.options_form import OptionsForm
 from tokstudio.gui.widgets.plots.plot import Plot
 from tokstudio.gui.widgets.plots.series import Series
 from tokstudio.gui.widgets.text import tooltip
-from tokstudio.recipe.recipe import Card
+from tokstudio.recipe.card import Card
 
 
 def contrast(*colors):

@@ -14,17 +14,22 @@ import shutil
 import tempfile
 import threading
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
+import yaml
 
 USER, ORGANISATION = "ada", "analytical-engines"
 WRITE_TOKEN, READ_TOKEN = "hf_" + "w" * 34, "hf_" + "r" * 34
 LARGE_FILE = 10_000_000
-_ROLES = {WRITE_TOKEN: "write", READ_TOKEN: "read"}
+#: Fine-grained: it may write where the stand-in's `scope` says.
+SCOPED_TOKEN = "hf_" + "s" * 34
+_ROLES = {WRITE_TOKEN: "write", READ_TOKEN: "read", SCOPED_TOKEN: "fineGrained"}
+_MEMBERSHIPS = {ORGANISATION: "write", "reading-room": "read", "locked-room": "no_access"}
 _REPO = r"(?P<repo>[^/]+/[^/]+)"
 _API = rf"/api/(?P<kind>model|dataset)s/{_REPO}"
 _STAND_IN = pytest.StashKey()
@@ -45,6 +50,20 @@ class Repo:
     commits: int = 0
     #: The files that each pull request proposes.
     pull_requests: list = field(default_factory=list)
+    #: Private, and not granted to the token in use.
+    hidden: bool = False
+    #: Granted to the user, whatever their role in its organisation.
+    granted: bool = False
+    #: Names that a commit drops, beside those in the .gitignore.
+    dropped: tuple = ()
+
+    def ignores(self, name):
+        patterns = self.files.get(".gitignore", b"").decode().split()
+        return name in self.dropped or any(fnmatch(name, pattern) for pattern in patterns)
+
+    def at(self, revision):
+        proposed = {Repo(files).sha: files for files in self.pull_requests}
+        return proposed.get(revision, self.files)
 
     @property
     def sha(self):
@@ -68,6 +87,8 @@ class StandInHub(ThreadingHTTPServer):
     def reset(self):
         self.recover()
         self.repos, self.large_files = {}, {}
+        #: The permissions of SCOPED_TOKEN, by owner or repository.
+        self.scope = {}
         #: "METHOD /path" of every request so far.
         self.requests = []
         #: The seconds that the client would have slept before each new try.
@@ -134,7 +155,8 @@ class _Handler(BaseHTTPRequestHandler):
             "/api/repos/create": self.create,
             "/api/validate-yaml": self.validate_card,
             rf"{_API}(/revision/[^/]+)?": self.info,
-            rf"{_API}/tree/[^/]+(?P<folder>/.*)?": self.tree,
+            rf"{_API}/tree/(?P<revision>[^/]+)(?P<folder>/.*)?": self.tree,
+            rf"{_API}/auth-check/write": self.auth_check,
             rf"{_API}/preupload/[^/]+": self.preupload,
             rf"{_API}/commit/[^/]+": self.commit,
             rf"/{_REPO}\.git/info/lfs/objects/batch": self.large_file_batch,
@@ -162,7 +184,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def find(self, kind, name):
         repo = self.server.repos.get((kind or "model", name))
-        if repo is None or (repo.private and not self.role):
+        if repo is None or repo.hidden or (repo.private and not self.role):
             raise Refusal(404, "Repository not found", **{"X-Error-Code": "RepoNotFound"})
         return repo
 
@@ -172,25 +194,42 @@ class _Handler(BaseHTTPRequestHandler):
 
     def require_write(self, repo):
         self.require_account()
-        is_member = repo.split("/")[0] in (USER, ORGANISATION)
-        if self.role != "write" or not (is_member or "create_pr" in self.query):
+        owner, found = repo.split("/")[0], self.server.repo(repo)
+        is_member = owner in (USER, ORGANISATION) or (found and found.granted)
+        scoped = (self.server.scope.get(name, ()) for name in (owner, repo))
+        may_write = self.role == "write" or (
+            self.role == "fineGrained" and any("repo.write" in each for each in scoped)
+        )
+        if not (may_write and (is_member or "create_pr" in self.query)):
             raise Refusal(403, "You do not have the rights to write here")
+
+    def auth_check(self, kind, repo):
+        self.require_write(repo)
+        return {}
 
     def whoami(self):
         self.require_account()
+        token = {"displayName": "laptop", "role": self.role}
+        if self.role == "fineGrained":
+            kinds = {USER: "user"} | dict.fromkeys(_MEMBERSHIPS, "org")
+            scoped = [
+                {"entity": {"type": kinds.get(name, "model"), "name": name}, "permissions": allowed}
+                for name, allowed in self.server.scope.items()
+            ]
+            token["fineGrained"] = {"global": [], "scoped": scoped}
         return {
             "name": USER,
-            "orgs": [
-                {"name": ORGANISATION, "roleInOrg": "write"},
-                {"name": "reading-room", "roleInOrg": "read"},
-            ],
-            "auth": {"accessToken": {"displayName": "laptop", "role": self.role}},
+            "orgs": [{"name": name, "roleInOrg": role} for name, role in _MEMBERSHIPS.items()],
+            "auth": {"accessToken": token},
         }
 
     def validate_card(self):
-        licence = re.search(r'^license: "(.*)"', json.loads(self.body)["content"], re.MULTILINE)
-        if licence and licence[1] not in ("mit", "apache-2.0"):
+        card = json.loads(self.body)["content"]
+        values = yaml.safe_load(card.split("---")[1]) if card.startswith("---") else {}
+        if values.get("license", "mit") not in ("mit", "apache-2.0"):
             return 400, {"errors": [{"message": '"license" is not a known licence'}]}, {}
+        if not all(re.fullmatch("[a-z]{2,3}", code) for code in values.get("language", ())):
+            return 400, {"errors": [{"message": '"language" must be an ISO 639 code'}]}, {}
         return {}
 
     def create(self):
@@ -209,11 +248,11 @@ class _Handler(BaseHTTPRequestHandler):
         siblings = [{"rfilename": name} for name in found.files]
         return {"id": repo, "sha": found.sha, "private": found.private, "siblings": siblings}
 
-    def tree(self, kind, repo, folder):
+    def tree(self, kind, repo, revision, folder):
         entries = [
             {"type": "file", "path": name, "size": len(data), "oid": blob_id(data)}
             | self.pointer(data)
-            for name, data in self.find(kind, repo).files.items()
+            for name, data in self.find(kind, repo).at(revision).items()
             if f"/{name}".startswith(folder or "")
         ]
         if folder and not entries:
@@ -236,13 +275,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def preupload(self, kind, repo):
         self.require_write(repo)
-        self.find(kind, repo)
+        found = self.find(kind, repo)
         return {
             "files": [
                 {
                     "path": file["path"],
                     "uploadMode": "lfs" if file["size"] > LARGE_FILE else "regular",
-                    "shouldIgnore": False,
+                    "shouldIgnore": found.ignores(file["path"]),
                 }
                 for file in json.loads(self.body)["files"]
             ]
@@ -281,7 +320,7 @@ class _Handler(BaseHTTPRequestHandler):
             found.files, found.commits = files, found.commits + 1
         home = f"{self.server.url}/{repo}"
         return {
-            "commitOid": found.sha,
+            "commitOid": Repo(files).sha if "create_pr" in self.query else found.sha,
             "commitUrl": f"{home}/commit/{found.sha}",
             "pullRequestUrl": f"{home}/discussions/{len(found.pull_requests)}",
         }

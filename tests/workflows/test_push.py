@@ -7,11 +7,11 @@ from dataclasses import replace
 from io import StringIO
 
 import pytest
-from huggingface_hub import constants, get_token
+from huggingface_hub import ModelCard, constants, get_token
 from transformers import AutoTokenizer
 
 from tests.support.exports import TEXT, contents, small_result
-from tests.support.hub import LARGE_FILE, ORGANISATION, READ_TOKEN, WRITE_TOKEN
+from tests.support.hub import LARGE_FILE, ORGANISATION, READ_TOKEN, SCOPED_TOKEN, WRITE_TOKEN
 from tests.support.json_edits import json_of, rewritten
 from tests.support.recipes import trained_on
 from tokstudio import push
@@ -194,10 +194,86 @@ def test_a_failure_is_plain_and_a_retry_works(hub, folder, monkeypatch, fault, p
     assert hub.repo(REPO).commits == 1
 
 
-def test_a_licence_that_the_hub_does_not_know(hub, tmp_path):
+def test_a_licence_that_only_the_hub_rejects_leaves_no_repository(hub, tmp_path):
     hub.sign_in()
     with pytest.raises(HubError, match=r"not a known licence\. Correct its licence"):
-        push(small_result(license="mine").save_pretrained(tmp_path), REPO)
+        push(small_result(license="zlib").save_pretrained(tmp_path), REPO)
+    assert hub.repos == {}
+
+
+def test_a_licence_and_languages_are_written_as_the_hub_spells_them(hub, tmp_path):
+    hub.sign_in()
+    result = small_result(license="MIT", languages=("zh-CN", "zh_TW", "Hindi", "NO", "yue"))
+    push(result.save_pretrained(tmp_path), REPO)
+    stated = ModelCard(hub.repo(REPO).files["README.md"].decode()).data
+    assert (stated.license, stated.language) == ("mit", ["zh", "hi", "no", "yue"])
+    assert stated["language_bcp47"] == ["zh-CN", "zh-TW"]
+
+
+@pytest.mark.parametrize(
+    ("top", "message"),
+    [
+        ("license: MIT", "no licence 'MIT'. Use mit."),
+        ("license: apache2.0", "Use apache-2.0."),
+        ("license: mine", "Use other."),
+        ("language:\r\n- no\r\n- zh-CN", "'zh-CN' is not an ISO 639 code"),
+        ("language: qq", "'qq' is not an ISO 639 code"),
+    ],
+)
+def test_a_dry_run_finds_what_the_hub_would_reject_in_a_card(hub, folder, cli, top, message):
+    (folder / "README.md").write_text(f"---\n{top}\n---\nEdited")
+    ran = cli("push", folder, REPO, "--dry-run")
+    assert ran.code == 1 and message in ran.err and "'no'" not in ran.err
+    assert hub.requests == []
+
+
+@pytest.mark.parametrize("pull_request", [False, True])
+def test_files_that_the_hub_would_drop_or_dropped(hub, folder, pull_request):
+    repo = hub.add(REPO, {".gitignore": "*.json"}, private=True)
+    with pytest.raises(PushRefused, match=r"\.gitignore .* drop .*tokenizer\.json"):
+        push(folder, REPO, pull_request=pull_request)
+    assert writes(hub) == []
+    repo.files, repo.dropped = {}, ("tokenizer.json",)
+    with pytest.raises(HubError, match=r"left out the changes to tokenizer\.json\."):
+        push(folder, REPO, pull_request=pull_request)
+
+
+@pytest.mark.parametrize(
+    ("scope", "repo", "message"),
+    [
+        ({"ada": ["repo.content.read"]}, REPO, "may only read"),
+        ({ORGANISATION: ["repo.write"]}, REPO, f"may write only to {ORGANISATION}"),
+        ({"ada/other": ["repo.write"]}, REPO, "may write only to ada/other"),
+        (None, "locked-room/words", "your role in locked-room is no_access"),
+        (None, "Reading-Room/words", "your role in Reading-Room is read"),
+        (None, "babbage/words", "not a member of babbage"),
+    ],
+)
+def test_a_plan_names_why_the_token_may_not_write_there(hub, folder, scope, repo, message):
+    hub.scope = scope
+    with pytest.raises(SignInNeeded, match=message):
+        plan_push(folder, repo, token=SCOPED_TOKEN if scope else WRITE_TOKEN)
+
+
+def test_only_what_a_token_may_write_to_is_offered(hub, folder):
+    hub.scope = {"ada": ["repo.content.read"], ORGANISATION: ["repo.write"], REPO: ["repo.write"]}
+    assert sign_in(SCOPED_TOKEN).places == (ORGANISATION, REPO)
+    repo = hub.add(REPO, {}, private=True)
+    push(folder, REPO, token=SCOPED_TOKEN)
+    assert repo.commits == 1
+
+
+def test_a_repository_that_is_granted_beyond_the_role(hub, folder):
+    repo = hub.add("locked-room/words", {}, private=True)
+    repo.granted = True
+    push(folder, "locked-room/words")
+    assert repo.commits == 1
+
+
+def test_a_private_repository_that_the_token_cannot_see(hub, folder):
+    hub.add(REPO, {}, private=True).hidden = True
+    with pytest.raises(SignInNeeded, match="private and hidden from this access token"):
+        push(folder, REPO)
 
 
 def test_offline_mode(hub, folder, monkeypatch):
@@ -216,7 +292,7 @@ def test_nothing_is_committed_after_cancel(hub, folder):
     for thread in threading.enumerate():
         if thread.name == "hub":
             thread.join()
-    assert hub.repo(REPO).commits == 0
+    assert hub.repo(REPO) is None
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def push(
     allow_secrets: Annotated[
         bool,
         typer.Option(
-            "--allow-secrets", help="Do not ask about tokens that look like addresses or keys."
+            "--allow-secrets", help="Do not ask about tokens that may be addresses, keys or lines."
         ),
     ] = False,
     dry_run: Annotated[

@@ -17,12 +17,17 @@ from huggingface_hub import (
     RepoFile,
     RepoFolder,
     constants,
+    get_session,
     get_token,
+    hf_raise_for_status,
     login,
 )
+from huggingface_hub.errors import BadRequestError
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+from pathspec import GitIgnoreSpec
 
 from tokstudio.hub.client import call
-from tokstudio.hub.errors import NotOnHub
+from tokstudio.hub.errors import HubError, NotOnHub, SignInNeeded
 from tokstudio.hub.names import Account, clean_token
 from tokstudio.progress import Progress
 
@@ -46,14 +51,31 @@ class Uploader:
         self._api = HfApi(token=self._token, library_name="tokstudio")
 
     def account(self) -> Account:
-        reply = self._call(self._api.whoami, "your account")
-        organisations = reply.get("orgs") or []
-        token = (reply.get("auth") or {}).get("accessToken") or {}
-        return Account(
-            reply["name"],
-            tuple(org["name"] for org in organisations if org.get("roleInOrg") != "read"),
-            read_only=token.get("role") == "read",
-        )
+        return self._call(lambda: Account.parse(self._api.whoami()), "your account")
+
+    def may_write(self, repo: str) -> bool:
+        """The Hub's own word on a repository that exists."""
+        try:
+            self._call(lambda: self._api.auth_check(repo, write=True), repo)
+        except (NotOnHub, SignInNeeded):
+            return False
+        return True
+
+    def validate(self, card: bytes) -> None:
+        """Raise what a commit with this card would raise about it."""
+
+        def ask() -> None:
+            # The library asks this only as a part of a commit, when the repository is made.
+            asked = {"content": card.decode(errors="replace"), "repoType": "model"}
+            url = f"{self._api.endpoint}/api/validate-yaml"
+            reply = get_session().post(url, json=asked, headers=build_hf_headers(token=self._token))
+            try:
+                hf_raise_for_status(reply)
+            except BadRequestError as error:
+                faults = (str(fault.get("message")) for fault in reply.json().get("errors", []))
+                raise ValueError(" ".join(faults)) from error
+
+        self._call(ask, "the model card")
 
     def remember(self) -> None:
         """Store the token as `hf auth login` does, for every Hugging Face tool of this user."""
@@ -64,9 +86,7 @@ class Uploader:
 
         def fetch() -> Repository:
             info = self._api.model_info(repo)
-            entries = self._api.list_repo_tree(info.id, revision=info.sha)
-            by_name = {entry.path: entry for entry in entries}
-            return Repository(info.id, info.private is True, str(info.sha), by_name, self)
+            return self._at(info.id, info.private is True, str(info.sha))
 
         try:
             return self._call(fetch, repo)
@@ -93,7 +113,7 @@ class Uploader:
         *,
         pull_request: bool,
     ) -> str:
-        """Make one commit, unless `onto` has changed, and return the page that shows it."""
+        """Make one commit, unless `onto` has changed, read it back, and return its page."""
         additions = [CommitOperationAdd(name, data) for name, data in files.items()]
         deletions = [
             CommitOperationDelete(name, is_folder=isinstance(onto.entries[name], RepoFolder))
@@ -116,10 +136,29 @@ class Uploader:
             ),
             onto.name,
         )
-        return made.pr_url or self.page(onto.name)
+        page = made.pr_url or self.page(onto.name)
+        self._progress.report("Reading the commit back")
+        try:
+            now = self._call(lambda: self._at(onto.name, onto.private, made.oid), onto.name)
+        except HubError as error:
+            raise HubError(
+                f"The commit was made, but could not be read back. {error.cause}",
+                f"Look at {page}, or upload again: that sends only what is missing.",
+            ) from None
+        wrong = [n for n, data in files.items() if n not in now.names or not now.holds(n, data)]
+        if wrong := wrong + [name for name in removed if name in now.names]:
+            raise HubError(
+                f"The Hub took the commit, but left out the changes to {', '.join(wrong)}.",
+                f"Look at {page} for a rule that ignores them, as in a .gitignore, and try again.",
+            )
+        return page
 
     def page(self, repo: str) -> str:
         return f"{self._api.endpoint}/{repo}"
+
+    def _at(self, repo: str, private: bool, commit: str) -> Repository:
+        entries = {entry.path: entry for entry in self._api.list_repo_tree(repo, revision=commit)}
+        return Repository(repo, private, commit, entries, self)
 
     def _send_ahead(self, repo: str, addition: CommitOperationAdd, pull_request: bool) -> None:
         self._api.preupload_lfs_files(repo, [addition], create_pr=pull_request, free_memory=False)
@@ -146,6 +185,15 @@ class Repository:
         entry = self.entries[name]
         readable = isinstance(entry, RepoFile) and entry.size <= _LARGEST_READ
         return self.uploader.read(self, name) if readable else b""
+
+    def ignored(self, names: Collection[str]) -> list[str]:
+        """Those that the Hub would drop from a commit without a word."""
+        rules = self.read(".gitignore") if ".gitignore" in self.names else b""
+        try:
+            spec = GitIgnoreSpec.from_lines(rules.decode("utf-8-sig", "replace").splitlines())
+        except ValueError:  # Git passes over a broken pattern. The commit is read back anyway.
+            return []
+        return list(filter(spec.match_file, names))
 
     def holds(self, name: str, data: bytes) -> bool:
         """Whether the file has this content, going by its hash."""

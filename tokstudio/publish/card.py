@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from tokstudio.analysis.record import Record
 from tokstudio.display import byte_size, counted, printable
 from tokstudio.publish.compatibility import ALL_LIBRARIES, OLDER_LIBRARIES, caveats
+from tokstudio.recipe.card import Card
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.tokenizer import filenames
 from tokstudio.tokenizer.backend import Json, flatten
@@ -43,13 +44,28 @@ def card_for_hub(card: bytes, repo: str) -> bytes:
     return sealed(unsealed(card).replace(_THIS_FOLDER.encode(), repo.encode(), 1))
 
 
+def stated_facts(card: bytes) -> Card:
+    """The licence and the languages at the top of any card. The Hub judges one that is not YAML."""
+    import yaml
+
+    top = re.match(r"\s*---\s*\n(.*?)\n---", card.decode("utf-8-sig", "replace"), re.DOTALL)
+    try:
+        # This loader keeps every value as text, so Norwegian's "no" is not false.
+        values = yaml.load(top[1], yaml.BaseLoader) if top else None
+    except (yaml.YAMLError, RecursionError):
+        values = None
+
+    def texts(key: str) -> tuple[str, ...]:
+        value = values.get(key) if isinstance(values, dict) else None
+        items = value if isinstance(value, list) else [value]
+        return tuple(item for item in items if isinstance(item, str) and item not in ("", "null"))
+
+    return Card(license=next(iter(texts("license")), ""), languages=texts("language"))
+
+
 def _metadata(recipe: Recipe) -> str:
-    values = {
-        "library_name": "transformers",
-        "tags": ["tokenizer", "tokstudio"],
-        "license": recipe.card.license,
-        "language": recipe.card.languages,
-    }
+    ours = {"library_name": "transformers", "tags": ["tokenizer", "tokstudio"]}
+    values = {**ours, **recipe.card.metadata()}
     # JSON is YAML, and quotes the code of Norwegian, "no", which would otherwise mean false.
     lines = [f"{key}: {json.dumps(value)}\n" for key, value in values.items() if value]
     return f"---\n{''.join(lines)}---\n\n"

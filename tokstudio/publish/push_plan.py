@@ -27,7 +27,7 @@ class PushPlan:
     changes: Changes
     #: The very bytes that were inspected, with the card as README.md.
     files: Mapping[str, bytes] = field(repr=False)
-    #: Vocabulary entries that look like e-mail addresses or keys.
+    #: Vocabulary entries that look like e-mail addresses, keys or whole lines.
     secrets: tuple[str, ...] = field(repr=False)
     #: Why the tokenizer would not load as it should from there; empty if it would.
     warning: str
@@ -53,7 +53,7 @@ class PushPlan:
         more = ", and more" if len(self.secrets) > _SECRETS_SHOWN else ""
         return (
             f"The vocabulary holds {counted(len(self.secrets), 'entry', 'entries')} that may be "
-            f"an e-mail address or a key from the corpus: {shown}{more}. "
+            f"an e-mail address, a key or a line from the corpus: {shown}{more}. "
             "Whoever can see the repository can read the vocabulary."
         )
 

@@ -9,6 +9,7 @@ from typing import Any
 from tokstudio.files import StrPath
 from tokstudio.recipe import storage
 from tokstudio.recipe.base import Base
+from tokstudio.recipe.card import Card
 from tokstudio.recipe.corpus import Corpus, CorpusLike
 from tokstudio.recipe.models import Bpe, Model
 from tokstudio.recipe.normalizers import Normalizer
@@ -18,13 +19,6 @@ from tokstudio.recipe.presets import DEFAULT_PRESET, find_preset
 from tokstudio.recipe.problems import Problem, RecipeError
 from tokstudio.recipe.template import SpecialToken, Template
 from tokstudio.tokenizer.roles import Role
-
-
-class Card(Options):
-    """Facts for the model card."""
-
-    license: str = option("", "Licence", "A Hub licence id, such as apache-2.0 or mit.")
-    languages: tuple[str, ...] = option((), "Languages", "ISO 639 codes, such as en or hi.")
 
 
 class Recipe(Options):

@@ -14,7 +14,7 @@ from tokstudio.hub.errors import HubError, NotOnHub, SignInNeeded
 from tokstudio.hub.names import Account, repo_problem
 from tokstudio.hub.upload import Repository, Uploader
 from tokstudio.progress import SILENT, Progress
-from tokstudio.publish.card import card_for_hub
+from tokstudio.publish.card import card_for_hub, stated_facts
 from tokstudio.publish.changes import (
     OVERRIDING,
     Changes,
@@ -26,6 +26,7 @@ from tokstudio.publish.changes import (
     plan_changes,
 )
 from tokstudio.publish.push_plan import PushPlan, PushRefused, PushResult
+from tokstudio.recipe.card import card_problems
 from tokstudio.tokenizer import filenames
 from tokstudio.tokenizer.reading import NotATokenizer
 from tokstudio.workflows.open import open_tokenizer
@@ -46,7 +47,7 @@ def push(
     """Upload the tokenizer in `folder` to "owner/name", or to "name" in your own account.
 
     `force` lets it replace a tokenizer that is there. `allow_secrets` lets it upload a vocabulary
-    that seems to hold e-mail addresses or keys.
+    that seems to hold e-mail addresses, keys or whole lines of the corpus.
     """
     plan = plan_push(
         folder, repo, private=private, pull_request=pull_request, token=token, progress=progress
@@ -86,11 +87,16 @@ def plan_push(
         progress.report("Checking the tokenizer")
         secrets = tuple(secret_like(open_tokenizer(folder)))
         files = _files(folder)
+    _require_valid_card(files.get(filenames.README, b""))
     progress.report("Looking at the repository")
     uploader = Uploader(token, progress)
-    account = _writer(uploader)
+    account = _writer(uploader, pull_request)
     repo = repo if "/" in repo else f"{account.user}/{repo}"
     there = uploader.look(repo)
+    obstacle = None if pull_request else account.obstacle(there.name if there else repo)
+    # An organisation can grant one repository to someone whose role does not allow it.
+    if obstacle and not (there and uploader.may_write(there.name)):
+        raise obstacle
     if there is None:
         if pull_request:
             raise NotOnHub(f"There is no {repo} to open a pull request on.", "Check the name.")
@@ -101,6 +107,12 @@ def plan_push(
     files, kind = _addressed(files, there.name), model_type(there)
     warning = override_warning(kind) if kind in OVERRIDING else ""
     changes = plan_changes(files, there)
+    if ignored := there.ignored(changes.written):
+        raise PushRefused(
+            f"The .gitignore of {there.name} would make the Hub drop {', '.join(ignored)}. "
+            "Nothing was uploaded.",
+            "Take that rule out of the .gitignore, or choose another repository.",
+        )
     return PushPlan(
         there.name, there.private, pull_request, there.commit, changes, files, secrets, warning
     )
@@ -112,10 +124,17 @@ def carry_out(
     """Make the planned changes, unless the repository is no longer what the user was shown."""
     uploader = Uploader(token, progress)
     progress.report("Preparing the repository")
+    if plan.changes.card in plan.changes.written:
+        uploader.validate(plan.files[filenames.README])
     if plan.commit is None:
         uploader.create(plan.repo, private=plan.private)
     # Making a private repository succeeds also where a public one has just appeared.
     there = uploader.look(plan.repo)
+    if there is None and plan.commit is None:
+        raise SignInNeeded(
+            f"{plan.repo} exists, but is private and hidden from this access token.",
+            "Use a token that may read and write it, or choose another name.",
+        )
     if there is None or not _is_as_planned(there, plan):
         raise PushRefused(f"{plan.repo} changed a moment ago.", "Try again to see the changes.")
     _refuse_to_expose(there, plan.private)
@@ -130,9 +149,18 @@ def carry_out(
     return PushResult(there.name, there.private, url, changes, plan.pull_request)
 
 
-def _writer(uploader: Uploader) -> Account:
+def _require_valid_card(card: bytes) -> None:
+    if problems := list(card_problems(stated_facts(card), as_written=True)):
+        faults = " ".join(f"{p.message} {p.fix.label}." for p in problems if p.fix)
+        raise PushRefused(
+            f"The Hub would reject the model card, so nothing was uploaded. {faults}",
+            "Correct its licence and languages, and export again, or edit the top of the card.",
+        )
+
+
+def _writer(uploader: Uploader, pull_request: bool = False) -> Account:
     account = uploader.account()
-    if account.read_only:
+    if account.read_only and not (pull_request and account.may_propose):
         raise SignInNeeded("This access token may only read.", "Make one with write access.")
     return account
 

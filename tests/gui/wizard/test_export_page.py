@@ -49,7 +49,11 @@ def test_export_verifies_shows_the_snippet_and_stays_offline(
     page = open_page()
     assert "tokenizers 0.23 and 1.0" in shown_text(page)
     click(page, "Licence and languages, for the model card")
-    type_into(control(page, "Licence"), "mit")
+    control(page, "Licence").setCurrentText("mit")
+    type_into(control(page, "Languages"), "en, qq")
+    click(page, "Remove it")
+    adding = control(page, "Add a language")
+    adding.activated.emit(adding.findText("Hindi (hi)"))
     answer("choose_folder", tmp_path)
     press(page, "Export")
 
@@ -61,6 +65,7 @@ def test_export_verifies_shows_the_snippet_and_stays_offline(
     )
     assert b'license: "mit"' in contents(tmp_path)["README.md"]
     assert page.studio.recipe.card.license == "mit"
+    assert page.studio.recipe.card.languages == ("en", "hi")
     assert hub.requests == []
 
 

@@ -118,8 +118,9 @@ def secrets(tokenizer: Tokenizer) -> Finding:
         return Finding(
             "secrets",
             "warn",
-            f"{counted(len(found), 'entry', 'entries')} may be an e-mail address or a key.",
+            f"{counted(len(found), 'entry', 'entries')} may be an e-mail address, a key or a "
+            "whole line.",
             ", ".join(found[:5]),
             "Remove them from the corpus and train again before you share this tokenizer.",
         )
-    return Finding("secrets", "pass", "No entry looks like an e-mail address or a key.")
+    return Finding("secrets", "pass", "No entry looks like an e-mail address, a key or a line.")

@@ -91,7 +91,7 @@ class HubTile(Tile):
 
     def _signed_in(self, account: Account) -> None:
         self.form.show_account(account)
-        owners = ", ".join([account.user, *account.organisations])
+        owners = ", ".join(account.places)
         self.banner.show_message(f"Signed in. You may write to: {owners}.", "success")
 
     def _plan(self) -> None:
@@ -138,7 +138,8 @@ class HubTile(Tile):
         if isinstance(error, SignInNeeded):
             self.form.sign_in.show()
             self.form.token.setFocus()
-            message = f"{error.cause} Paste an access token that may write."
+            if "hf auth login" in message:  # The window has a field for that.
+                message = f"{error.cause} Paste an access token that may write."
         self.banner.show_message(message, "danger", ("Retry", self._retry))
 
     def _cancelled(self) -> None:
@@ -227,8 +228,8 @@ class HubForm(QWidget):
         chosen = self.owner.currentText()
         with QSignalBlocker(self.owner):
             self.owner.clear()
-            self.owner.addItems([account.user, *account.organisations])
-            self.owner.setEditText(chosen or account.user)
+            self.owner.addItems(list(account.owners))
+            self.owner.setEditText(chosen or next(iter(account.owners), ""))
 
     def _edited(self, *_: object) -> None:
         self._problem.show_message(self.problem(), "danger")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from tokstudio.gui.export.card import CardForm
 from tokstudio.gui.export.folder import FolderTile, FormatList
 from tokstudio.gui.export.hub import HubTile
 from tokstudio.gui.studio import Studio
@@ -15,10 +16,9 @@ from tokstudio.gui.tasks import Lane, Task
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.boxes import SECTION, STRETCH, column, scrolled
 from tokstudio.gui.widgets.buttons import Disclosure
-from tokstudio.gui.widgets.options_form import OptionsForm
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.jobs.lazy import lazy
-from tokstudio.recipe import recipe
+from tokstudio.recipe.card import Card
 
 if TYPE_CHECKING:
     from tokstudio.workflows.result import TrainResult
@@ -36,7 +36,7 @@ class ExportPanel(QWidget):
         self.folder = FolderTile(studio)
         self.hub = HubTile(studio)
         self.formats = FormatList(studio)
-        self.facts = OptionsForm(recipe.Card())
+        self.facts = CardForm()
         self.facts.changed.connect(self._edit_card)
         more = Tile(
             "",
@@ -48,7 +48,7 @@ class ExportPanel(QWidget):
         self._describing.finished.connect(self.formats.show_portability)
         self._preloading: Task[None] = studio.task(Lane.FILES, self)
 
-    def set_result(self, result: TrainResult, facts: recipe.Card) -> None:
+    def set_result(self, result: TrainResult, facts: Card) -> None:
         """`facts` take the place of the card in the result's own recipe."""
         is_new = result is not self._result
         if is_new or facts != self.facts.options:

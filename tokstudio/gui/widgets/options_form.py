@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from tokstudio.display import printable
 from tokstudio.gui.theme import mono_font
 from tokstudio.gui.widgets.banner import ProblemList
 from tokstudio.gui.widgets.boxes import SECTION, TIGHT, add, column, row
@@ -185,7 +186,7 @@ def make_editor(field: FieldInfo) -> Editor:
         return Editor(box, box.isChecked, box.setChecked, box.toggled)
     if kind in (int, float):
         return _number(field)
-    if get_origin(kind) is Literal:
+    if get_origin(kind) is Literal or hints(field)["choices"]:
         return _choice(field)
     text = _lines() if hints(field)["multiline"] else _line()
     if get_origin(kind) is tuple:
@@ -213,14 +214,16 @@ def _number(field: FieldInfo) -> Editor:
 
 def _choice(field: FieldInfo) -> Editor:
     combo = ComboBox()
-    for value in get_args(field.annotation):
-        combo.addItem(hints(field)["choices"].get(value, str(value)), value)
-    return Editor(
-        combo,
-        combo.currentData,
-        lambda value: combo.setCurrentIndex(combo.findData(value)),
-        combo.currentIndexChanged,
-    )
+    labels = hints(field)["choices"]
+    for value in get_args(field.annotation) or labels:
+        combo.addItem(labels.get(value, str(value)), value)
+
+    def write(value: object) -> None:
+        if combo.findData(value) < 0:  # Where any text is allowed, a saved recipe may hold another.
+            combo.addItem(printable(str(value)), value)
+        combo.setCurrentIndex(combo.findData(value))
+
+    return Editor(combo, combo.currentData, write, combo.currentIndexChanged)
 
 
 def _line() -> Editor:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tokstudio.recipe.card import card_problems
 from tokstudio.recipe.chat.template import chat_problems
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.problems import Problem, RecipeError
@@ -34,6 +35,7 @@ def _problems(recipe: Recipe) -> Iterator[Problem]:
     learns_nothing = base is not None and base.action == "extend" and not base.add
     if not recipe.corpus.sources and not learns_nothing:
         yield Problem("corpus.sources", "There is no text to learn from. Add a file or a folder.")
+    yield from card_problems(recipe.card)
     if base is not None:
         if not base.tokenizer.strip():
             yield Problem("base.tokenizer", "Choose the tokenizer to start from.")
