@@ -8,7 +8,7 @@ import tokstudio
 from tests.support.json_edits import added_token, json_of, rewritten
 from tests.support.recipes import trained_on
 from tokstudio.analysis.health.report import health_report
-from tokstudio.analysis.secrets import looks_secret
+from tokstudio.analysis.secrets import is_long_line, key_parts, looks_secret
 from tokstudio.recipe.presets import PRESETS
 
 TEXT = "the heron follows the tide, and the tide follows the moon\n" * 5
@@ -23,7 +23,9 @@ def troubles(subject, lines=()):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_presets_are_healthy(preset):
-    assert {finding.status for finding in tokstudio.check(trained_on(TEXT, preset))} == {"pass"}
+    found = tokstudio.check(trained_on(TEXT, preset))
+    # On prose, a preset that never cuts its text does learn whole lines.
+    assert {each.status for each in found if (preset, each.name) != ("dna", "secrets")} == {"pass"}
 
 
 def append(spec, token):
@@ -108,6 +110,20 @@ def test_cut_marks_warn_only_where_the_text_has_marks():
     assert troubles(trained_on(HINDI, "gpt2").trained) == cut
     assert troubles(trained_on(TEXT, "gpt2").trained, HINDI.splitlines()) == cut
     assert troubles(trained_on(HINDI, "bytelevel").trained, HINDI.splitlines()) == {}
+
+
+def test_long_entries_of_published_vocabularies_are_no_lines_and_no_keys():
+    entries = [
+        "rawdownloadcloneembedreportprint",
+        "-" * 96,
+        "ÃÂ" * 32,
+        "习近平新时代中国特色社会主义思想",
+        "よろしくお願いいたします",
+        "ประสบความสําเร็จ",
+        "நிர்வகிக்கப்படுகிறது",
+        *["B001BWSQ66", "MacArthur", "WhatsApp", "OpenGL", "getElementById", "UTF8Decoder"],
+    ]
+    assert not any(map(is_long_line, entries)) and key_parts(entries) == []
 
 
 def test_random_keys_look_secret_and_names_do_not():

@@ -168,6 +168,26 @@ def test_what_looks_like_a_secret_stops_a_push(hub, leaky):
 
 
 @pytest.mark.parametrize(
+    ("preset", "line", "shown"),
+    [
+        ("bytelevel", "山田太郎さんは来月から大阪の病院に入院する予定です", "大阪の病院"),
+        ("superword", "Jonathan Abernathy misappropriated pensions", "Abernathy misappropriated"),
+        ("bytelevel", "key sk-E36PJnfY3WRAshAJ56zgVTbBQb47Seewbva8Ye3mmP6hawbL", "zgVTbBQb"),
+        ("gpt2", "id AKIAVGQK77GSK65SXVL5", "AKIAVGQK"),
+        ("unigram", "key 790db3ffadf425f47d2746f60ed507a711b8a465", "47d2746f"),
+    ],
+)
+def test_so_does_a_whole_line_or_a_key_in_parts(hub, tmp_path, preset, line, shown):
+    hub.sign_in()
+    for text, asks in ((TEXT, False), (TEXT + f"\n{line}\n" * 3, True)):
+        trained_on(
+            text, preset, **({} if preset == "unigram" else {"min_frequency": 2})
+        ).save_pretrained(tmp_path, force=True)
+        secrets = plan_push(tmp_path, REPO).secrets
+        assert bool(secrets) == any(shown in secret for secret in secrets) == asks
+
+
+@pytest.mark.parametrize(
     ("fault", "path", "message"),
     [
         (403, "/create", "denied access"),
