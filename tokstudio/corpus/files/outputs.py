@@ -21,6 +21,7 @@ NOTE = ".tokstudio-outputs.json"
 PARQUET_MARK = {"tokstudio": "ids written by tokstudio encode"}
 
 _EXPORTED = (*filenames.LOADED_FILES, filenames.RECIPE, filenames.MANIFEST)
+_WITNESSES = (NOTE, filenames.MANIFEST, filenames.RECIPE)
 _CARDS = (filenames.README, filenames.SPARE_CARD)
 #: For each extension, a pattern to look for at the start of the file or, for Parquet, at its end.
 _MARKS = {
@@ -33,7 +34,7 @@ _MARK_BYTES = 1 << 16
 
 
 class Outputs:
-    """Says which entries of one folder tokstudio wrote. `names` are all of its entries.
+    """Says which entries of one folder tokstudio wrote. `names` are its entries.
 
     `own` is from `own_folders`, which a walk through many folders asks only once.
     """
@@ -72,10 +73,9 @@ def own_folders() -> list[Path]:
 def is_output(path: Path) -> bool:
     """Whether tokstudio wrote this file, or the one that it links to."""
     path = Path(os.path.realpath(path))
-    try:
-        return path.name in Outputs(path.parent, os.listdir(path.parent))  # noqa: PTH208
-    except OSError:
-        return False
+    # Listing its whole folder for each of many links would take quadratic time.
+    beside = [name for name in _WITNESSES if os.path.lexists(path.parent / name)]
+    return path.name in Outputs(path.parent, {path.name, *beside})
 
 
 def note(paths: Iterable[Path]) -> None:
