@@ -61,6 +61,11 @@ def read_bytes(path: StrPath, most: int = -1) -> bytes:
         return file.read(most)
 
 
+def is_scaffolding(name: str) -> bool:
+    """Whether `atomic_path` keeps a file of this name only while it writes."""
+    return name.startswith(".tokstudio-") and name.endswith((".partial", ".lock"))
+
+
 @contextmanager
 def atomic_path(target: StrPath) -> Iterator[Path]:
     """Yield a temporary path that replaces `target` only if the block ends without an error.

@@ -63,7 +63,8 @@ def test_no_output_is_read_from_a_folder_or_its_copy(data, tmp_path, monkeypatch
         convert(folder, "tiktoken", data, force=True)
         save_table(result, [1, 2], None, data / "tokens.csv", [result.record.recipe.corpus])
         for name in ("ids.parquet", "ids.npy"):
-            tokstudio.encode(result, data, data / name, force=True)
+            report = tokstudio.encode(result, data, data / name, force=True)
+            assert ".partial" not in " ".join(report.notes)
         assert segments(data) == text
     reader = Reader(Corpus.of(shutil.copytree(data, tmp_path / "b", True, lambda *_: ["home"])))
     assert reader.fingerprint() == Reader(Corpus.of(data)).fingerprint()

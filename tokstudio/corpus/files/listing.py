@@ -12,7 +12,7 @@ from pathlib import Path
 from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.files.outputs import Outputs, is_output, own_folders
 from tokstudio.corpus.sources import LeftOut, Visit, readable_path, source_name
-from tokstudio.files import user_path
+from tokstudio.files import is_scaffolding, user_path
 from tokstudio.filetypes import clutter, is_code_project, path_parts, without_compression
 from tokstudio.recipe.corpus import HUB_PREFIX, SAMPLE_NAME, Corpus
 
@@ -137,7 +137,7 @@ def _walk(root: str, visit: Visit) -> Iterator[tuple[str, str, tuple[int, int]]]
     while folders:
         folder, prefix = folders.pop()
         with os.scandir(folder) as scan:
-            entries = {entry.name: entry for entry in scan}
+            entries = {entry.name: entry for entry in scan if not is_scaffolding(entry.name)}
         below, outputs = [], Outputs(Path(folder), entries, own)
         for name, entry in sorted(entries.items()):
             visit.progress.check()
