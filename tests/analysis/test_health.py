@@ -16,7 +16,8 @@ HINDI = "किताबें मेज़ पर रखी हैं और �
 
 
 def troubles(subject, lines=()):
-    found = [finding for finding in health_report(subject, lines) if finding.status != "pass"]
+    corpus = [tokstudio.Source(kind="text", location="\n".join(lines))] if lines else None
+    found = [finding for finding in tokstudio.check(subject, corpus) if finding.status != "pass"]
     assert all(finding.example and finding.remedy for finding in found)
     return {finding.name: finding.status for finding in found}
 

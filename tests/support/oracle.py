@@ -48,3 +48,11 @@ def library_vocabulary(recipe, texts):
         return Learned(list(tokens), scores=list(scores))
     tokens = sorted(learned["vocab"], key=learned["vocab"].get)
     return Learned(tokens, [tuple(merge) for merge in learned.get("merges", [])])
+
+
+def unknown_characters(backend, text):
+    """How many characters of the text the library puts under its unknown token."""
+    encoding = backend.encode(text, add_special_tokens=False)
+    unknown = {backend.token_to_id(name) for name in ("[UNK]", "<unk>")}
+    spans = zip(encoding.ids, encoding.offsets, strict=True)
+    return len({at for token_id, span in spans if token_id in unknown for at in range(*span)})

@@ -7,10 +7,12 @@ from tokenizers import normalizers
 import tokstudio
 from tests.support.corpus import shrink
 from tests.support.json_edits import rewritten
+from tests.support.oracle import unknown_characters
 from tests.support.specimens import PRESETS, TEXT, saved, specimen, word_list
 from tokstudio import Corpus, Recipe, Source, TokstudioError
-from tokstudio.analysis.figures import conclusions, percent
+from tokstudio.analysis.figures import conclusions
 from tokstudio.corpus import segments
+from tokstudio.display import percent
 from tokstudio.errors import Cancelled
 from tokstudio.progress import Progress
 from tokstudio.workflows.queries.usage import examples, usage
@@ -48,17 +50,18 @@ def test_every_figure_is_what_encoding_with_the_library_gives():
     results = [specimen(preset) for preset in PRESETS]
     for result, found in zip(results, tokstudio.compare(results, pasted(TEXT, OTHER)), strict=True):
         ids = [backend_ids(result, TEXT), backend_ids(result, OTHER)]
-        unknown = result.tokenizer.token_to_id(result.trained.roles.get("unk", "none"))
-        for figures, its_ids, text in zip(
+        lost = [unknown_characters(result.tokenizer, text) for text in (TEXT, OTHER)]
+        for figures, its_ids, text, unknown in zip(
             [*found.sources, found.overall],
             [*ids, ids[0] + ids[1]],
             [TEXT, OTHER, TEXT + OTHER],
+            [*lost, sum(lost)],
             strict=True,
         ):
             assert figures.tokens == len(its_ids)
             assert figures.bytes_per_token == len(text.encode()) / len(its_ids)
             assert figures.tokens_per_word == len(its_ids) / len(text.encode().split())
-            assert figures.unknown_rate == its_ids.count(unknown) / len(its_ids)
+            assert figures.unknown_rate == unknown / len(text)
             assert figures.vocabulary_used == len(set(its_ids)) / 900
         assert found.rank_frequencies[1] == max(Counter(ids[0] + ids[1]).values())
         assert found.document_tokens == {len(ids[1]): 0.5, len(ids[0]): 1}
@@ -72,7 +75,8 @@ def test_totals_hold_for_a_document_of_several_segments(monkeypatch, preset, tex
     monkeypatch.setattr(segments.cut_long, "__defaults__", (10_080,))
     result = specimen(preset)
     (found,) = tokstudio.compare(result, pasted(text))
-    assert found.sampled_documents > 5
+    assert found.sampled_documents == 1
+    assert list(found.document_tokens) == [pytest.approx(found.overall.tokens, rel=0.05, abs=15)]
     assert found.overall.tokens == len(backend_ids(result, text))
     assert found.overall.words == len(text.encode().split())
 
@@ -150,6 +154,15 @@ def test_part_of_the_training_text_is_never_called_held_out(files, tmp_path):
     before = trained(new)
     new.write_bytes(OTHER.encode() + b"one more line")
     assert texts_of(before, new)[0] == "mixed"
+
+
+def test_a_copy_of_training_text_is_not_called_held_out(files, tmp_path):
+    seen, new = files
+    (tmp_path / "test.txt").write_bytes(TEXT[20_000:30_000].encode())
+    result = trained(seen)
+    assert texts_of(result, [tmp_path / "test.txt", new]) == ["mixed", "mixed", "held-out"]
+    saved(result)
+    assert texts_of(result.save_pretrained(tmp_path / "out"), tmp_path / "test.txt")[0] == "mixed"
 
 
 def test_a_share_is_held_out_only_if_training_set_the_same_one_aside(files):

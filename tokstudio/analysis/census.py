@@ -6,6 +6,7 @@ is the difference between the text around it as one piece and as two.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Batch, Rows
+from tokstudio.engine.arrays import Bytes, Ints
 from tokstudio.jit import kernel
 
 LONGEST_LINE = 1000
@@ -24,27 +26,30 @@ class Reservoir:
     def __init__(self, most: int, most_bytes: int, longest: int | None = None) -> None:
         self._most, self._most_bytes, self._longest = most, most_bytes, longest
         self._random = np.random.default_rng(0)
-        self._drawn: list[tuple[float, bytes]] = []
+        self._drawn: list[tuple[float, bytes, int]] = []
         self._bar = 1.0
         self.seen = 0
 
-    def offer(self, data: NDArray[np.uint8], bounds: NDArray[np.int64]) -> None:
-        """Offer each of the texts between `bounds`."""
-        draws = self._random.random(len(bounds) - 1)
-        self.seen += len(draws)
+    def offer(self, data: Bytes, starts: Ints, ends: Ints) -> None:
+        draws = self._random.random(len(starts))
         below = np.flatnonzero(draws < self._bar)
         for index in below[np.argsort(draws[below])[: self._most + 1]]:
-            text = data[bounds[index] : bounds[index + 1]][: self._longest]
-            self._drawn.append((float(draws[index]), text.tobytes()))
+            text = data[starts[index] : ends[index]][: self._longest]
+            self._drawn.append((float(draws[index]), text.tobytes(), self.seen + int(index)))
+        self.seen += len(draws)
         self._drawn.sort()
-        sizes = np.cumsum([len(text) for _, text in self._drawn])
+        sizes = np.cumsum([len(text) for _, text, _ in self._drawn])
         keep = max(1, min(self._most, int(np.searchsorted(sizes, self._most_bytes, "right"))))
         if keep < len(self._drawn):
             self._bar = self._drawn[keep][0]
             del self._drawn[keep:]
 
     def texts(self) -> list[str]:
-        return [text.decode(errors="ignore") for _, text in self._drawn]
+        return [text.decode(errors="ignore") for _, text, _ in self._drawn]
+
+    def numbers(self) -> list[int]:
+        """For each of `texts`, how many were offered before it."""
+        return [number for *_, number in self._drawn]
 
 
 class Census:
@@ -54,13 +59,26 @@ class Census:
         self.words = 0
         self.lines = Reservoir(max(1000 // sources, 50), 1 << 20, LONGEST_LINE)
         self.documents = Reservoir(max(2000 // sources, 50), (2 << 20) // sources)
+        #: The bytes that follow the first segment of each long document, by its number.
+        self._rests: Counter[int] = Counter()
 
-    def watch(self, batches: Iterable[Batch]) -> Iterator[Batch]:
-        for batch in batches:
+    def watch(self, segments: Iterable[Rows]) -> Iterator[Rows]:
+        for rows in segments:
+            batch, opens = rows.batch, ~rows.continues
             self.words += _count_words(batch.data, batch.offsets)
-            self.lines.offer(batch.data, line_bounds(batch))
-            self.documents.offer(batch.data, batch.offsets)
-            yield batch
+            bounds = line_bounds(batch)
+            self.lines.offer(batch.data, bounds[:-1], bounds[1:])
+            numbers = self.documents.seen + np.cumsum(opens) - 1
+            for index in np.flatnonzero(rows.continues):
+                self._rests[int(numbers[index])] += int(
+                    batch.offsets[index + 1] - batch.offsets[index]
+                )
+            self.documents.offer(batch.data, batch.offsets[:-1][opens], batch.offsets[1:][opens])
+            yield rows
+
+    def rests(self) -> list[int]:
+        """For each sampled document, the bytes of it that the sample lacks."""
+        return [self._rests[number] for number in self.documents.numbers()]
 
     def mend(self, cuts: Cuts) -> None:
         joined, parted = (_count_words(batch.data, batch.offsets) for batch in cuts)

@@ -17,6 +17,12 @@ _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _SHOWN = 8
 
 
+def folded(text: str) -> str:
+    """Texts that differ only in case or in Unicode form give the same, in Turkish too."""
+    plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+    return plain.replace("ı", "i").replace("i\u0307", "i")
+
+
 def collisions(recipe: Recipe, lines: Iterable[str]) -> list[list[str]]:
     """Groups of words that differ in more than case, yet would get the same ids."""
     steps = recipe.normalizers
@@ -26,7 +32,7 @@ def collisions(recipe: Recipe, lines: Iterable[str]) -> list[list[str]]:
     try:
         for word in dict.fromkeys(word for line in lines for word in _WORD.findall(line)):
             stripped = "".join(pieces(word, steps, ()))
-            groups[stripped].setdefault(unicodedata.normalize("NFKC", word).casefold(), word)
+            groups[stripped].setdefault(folded(word), word)
     except BackendError:
         return []  # The rules report the broken step.
     return [list(words.values()) for words in groups.values() if len(words) > 1]

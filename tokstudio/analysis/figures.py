@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from tokstudio.analysis.loss import LOST_MEANS
+from tokstudio.display import percent
+
 #: What a text is to a tokenizer. "mixed" may hold some of each; "unknown" is when we cannot tell.
 Provenance = Literal["training", "held-out", "mixed", "unknown"]
 
@@ -20,10 +23,10 @@ RENYI_ALPHA = 2.5
 #: The heading of each column of `Figures.cells`, and what it means.
 COLUMNS = {
     "Text": "Whether the tokenizer was trained on this text. Training text flatters it.",
+    "Lost": LOST_MEANS,
     "Tokens": "Without template tokens, padding or truncation.",
     "Bytes/token": "Higher makes texts shorter, unless it comes from losing text.",
     "Tokens/word": "A word is whatever stands between ASCII whitespace.",
-    "Unknown": "The share of tokens that are the unknown token.",
     "Round trip": "The share of sampled lines that decode to exactly what was encoded.",
     "Used": "The share of the vocabulary that occurs at least once.",
     "Rényi": f"How evenly the tokens that occur are used (alpha {RENYI_ALPHA}); 1 is even.",
@@ -41,7 +44,11 @@ class Figures:
     tokens: int
     bytes_per_token: float
     tokens_per_word: float
+    #: Shares of the text's characters, as `Loss` defines them.
+    lost_rate: float
     unknown_rate: float
+    deleted_rate: float
+    colliding_rate: float
     round_trip_rate: float
     lines: int
     sampled_lines: int
@@ -50,15 +57,15 @@ class Figures:
 
     @property
     def lossy(self) -> bool:
-        return self.unknown_rate > 0 or self.round_trip_rate < 1
+        return self.lost_rate > 0 or self.round_trip_rate < 1
 
     def cells(self) -> list[str]:
         return [
             self.text,
+            percent(self.lost_rate),
             f"{self.tokens:,}",
             f"{self.bytes_per_token:.3f}" + (" (lossy)" if self.lossy else ""),
             f"{self.tokens_per_word:.3f}",
-            percent(self.unknown_rate),
             percent(self.round_trip_rate),
             percent(self.vocabulary_used),
             f"{self.renyi_efficiency:.3f}",
@@ -103,13 +110,6 @@ def groups(measurements: Sequence[Measurement]) -> list[Sequence[Figures]]:
     """Every tokenizer's figures on all the text, then on each source if there are several."""
     by_source = list(zip(*(each.sources for each in measurements), strict=True))
     return [[each.overall for each in measurements], *(by_source if by_source[1:] else [])]
-
-
-def percent(share: float) -> str:
-    """Rounding never hides that something was lost: only 0 is "0%" and only 1 is "100%"."""
-    if share in (0, 1):
-        return f"{share:.0%}"
-    return "<0.01%" if share < 0.0001 else ">99.99%" if share > 0.9999 else f"{share:.2%}"
 
 
 def conclusions(measurements: Sequence[Measurement]) -> list[str]:

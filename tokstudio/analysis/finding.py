@@ -17,6 +17,8 @@ class Finding:
     detail: str
     example: str = ""
     remedy: str = ""
+    #: False where the check could not run. It is then never shown as a pass.
+    measured: bool = True
 
     @property
     def title(self) -> str:

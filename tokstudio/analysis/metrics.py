@@ -11,23 +11,18 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 
 from tokstudio.analysis.census import Census, Cuts
+from tokstudio.analysis.changes import Changes, colliding_words
 from tokstudio.analysis.figures import RENYI_ALPHA, Figures, Measurement, Provenance
+from tokstudio.analysis.loss import KINDS, Loss
+from tokstudio.analysis.measure import Text, measure
 from tokstudio.analysis.provenance import combined
 from tokstudio.corpus.batch import Batch
 from tokstudio.engine.arrays import Ints
-from tokstudio.engine.counts import Counts
 from tokstudio.engine.encode.bulk import BulkEncoder
-from tokstudio.engine.encode.pieces import PieceEncoder
 from tokstudio.progress import Progress
 from tokstudio.tokenizer.tokenizer import Tokenizer
 
 _PLOTTED_RANKS = 400
-
-
-def unknown_count(tokenizer: Tokenizer, frequencies: Ints, counts: Counts) -> int:
-    """Of `frequencies` with the added tokens. Where the text itself spells it, nothing is lost."""
-    unknown = tokenizer.unknown_id
-    return 0 if unknown is None else int(frequencies[unknown]) - counts.added.get(unknown, 0)
 
 
 def renyi_efficiency(frequencies: Ints) -> float:
@@ -45,7 +40,10 @@ class _Sums:
 
     text_bytes: int = 0
     words: int = 0
+    characters: int = 0
     unknown: int = 0
+    deleted: int = 0
+    colliding: int = 0
     lines: int = 0
     sampled_lines: int = 0
     #: Estimated from the sample.
@@ -61,6 +59,7 @@ class Meter:
         self._frequencies = np.zeros(len(tokenizer.tokens), np.int64)
         #: What the cuts of the current source have taken from each frequency.
         self._owed = np.zeros_like(self._frequencies)
+        self._changes: list[Changes] = []
         self._sums: list[_Sums] = []
         self._sources: dict[int, Figures] = {}
         self._document_tokens: defaultdict[int, float] = defaultdict(float)
@@ -70,34 +69,43 @@ class Meter:
         np.add.at(self._owed, self._bulk.encode(cuts.joined)[0], 1)
         np.add.at(self._owed, self._bulk.encode(cuts.parted)[0], -1)
 
-    def add(self, source: int, counts: Counts, census: Census, progress: Progress) -> None:
-        encoder = PieceEncoder.of(self.tokenizer.steady.vocabulary)
-        frequencies = (
-            encoder.frequencies(counts, len(self._owed), progress, added=True) + self._owed
-        )
+    def add(self, source: int, text: Text, census: Census, progress: Progress) -> None:
+        measured = measure(self.tokenizer, text, progress)
+        frequencies, loss = measured.frequencies + self._owed, measured.loss
         self._owed.fill(0)
         lines = census.lines.texts()
         sums = _Sums(
-            counts.text_bytes,
+            measured.text_bytes,
             census.words,
-            unknown_count(self.tokenizer, frequencies, counts),
+            loss.characters,
+            loss.unknown,
+            loss.deleted,
+            loss.colliding,
             census.lines.seen,
             len(lines),
             self._changed(lines) * census.lines.seen / max(len(lines), 1),
         )
         self._frequencies += frequencies
+        self._changes.append(measured.changes)
         self._sums.append(sums)
         self._sources[source] = self._figures(frequencies, sums)
         progress.check()
-        self._add_documents(census.documents.texts(), census.documents.seen)
+        self._add_documents(census, measured.bytes_per_token)
 
-    def measurement(self, name: str, sources: list[tuple[str, Provenance]]) -> Measurement:
-        """`sources` says what each source of the corpus is called, and what it is to us."""
+    def measurement(
+        self, name: str, sources: list[tuple[str, Provenance]], text: Text
+    ) -> Measurement:
+        """`sources` says what each source of the corpus is called, and what it is to us.
+
+        `text` is all of them, since a word may collide with one of another source.
+        """
         each = [
             replace(figures, source=sources[index][0], text=sources[index][1])
             for index, figures in self._sources.items()
         ]
         sums = _Sums(*map(sum, zip(*map(astuple, self._sums), strict=True)))
+        if len(self._changes) > 1:
+            sums.colliding = colliding_words(self.tokenizer, text, Changes.joined(self._changes))[0]
         overall = self._figures(self._frequencies, sums)
         return Measurement(
             name,
@@ -112,6 +120,7 @@ class Meter:
 
     def _figures(self, frequencies: Ints, sums: _Sums) -> Figures:
         tokens = int(frequencies.sum())
+        loss = Loss(**{name: getattr(sums, name) for name in ("characters", *KINDS)})
         return Figures(
             source="",
             text="unknown",
@@ -120,7 +129,10 @@ class Meter:
             tokens=tokens,
             bytes_per_token=_ratio(sums.text_bytes, tokens),
             tokens_per_word=_ratio(tokens, sums.words),
-            unknown_rate=_ratio(sums.unknown, tokens),
+            lost_rate=loss.share,
+            unknown_rate=loss.share_of("unknown"),
+            deleted_rate=loss.share_of("deleted"),
+            colliding_rate=loss.share_of("colliding"),
             round_trip_rate=1 - _ratio(sums.changed_lines, sums.lines),
             lines=sums.lines,
             sampled_lines=sums.sampled_lines,
@@ -133,10 +145,14 @@ class Meter:
         encoded = (ids[start:end].tolist() for start, end in itertools.pairwise(bounds))
         return sum(map(operator.ne, map(self.tokenizer.decode, encoded), lines))
 
-    def _add_documents(self, sample: list[str], documents: int) -> None:
+    def _add_documents(self, census: Census, bytes_per_token: float) -> None:
+        """Past its first segment, a long document is taken to be like the rest of its source."""
+        sample = census.documents.texts()
         self._sampled_documents += len(sample)
-        for tokens in np.diff(self._bulk.encode(Batch.of(sample))[1]).tolist():
-            self._document_tokens[tokens] += documents / len(sample)
+        first = np.diff(self._bulk.encode(Batch.of(sample))[1]).tolist()
+        for tokens, rest in zip(first, census.rests(), strict=True):
+            whole = tokens + round(_ratio(rest, bytes_per_token))
+            self._document_tokens[whole] += census.documents.seen / len(sample)
 
     def _token_lengths(self) -> dict[int, float]:
         used = np.flatnonzero(self._frequencies)

@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 import glob
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
+from tokstudio.analysis.census import line_bounds
 from tokstudio.analysis.figures import Provenance
+from tokstudio.corpus.batch import Batch
+from tokstudio.corpus.reader import Reader
 from tokstudio.corpus.selection import Part
+from tokstudio.engine.arrays import Bytes, Ints
+from tokstudio.progress import Progress
 from tokstudio.recipe.corpus import Corpus, Source
 from tokstudio.recipe.recipe import Recipe
+
+#: Shorter lines, and a smaller share of them, recur in any two texts of one kind.
+_TELLING_BYTES = 30
+_COPIED_SHARE = 0.1
 
 
 def provenance(trained: Recipe | None, corpus: Corpus, source: Source, part: Part) -> Provenance:
@@ -28,6 +39,40 @@ def provenance(trained: Recipe | None, corpus: Corpus, source: Source, part: Par
     if _division(trained.corpus) == _division(corpus):
         return "training" if part == "train" else unseen
     return "mixed"
+
+
+def copied(samples: Mapping[int, Sequence[str]], trained: Corpus, progress: Progress) -> set[int]:
+    """The sources whose sampled lines show that they hold some of the training text."""
+    long = {
+        source: [raw for line in lines if len(raw := line.rstrip("\n").encode()) >= _TELLING_BYTES]
+        for source, lines in samples.items()
+    }
+    wanted, found = set[bytes]().union(*long.values()), set[bytes]()
+    if not wanted:
+        return set()
+    sought = Batch.of_bytes(list(wanted))
+    keys = _line_keys(sought.data, sought.offsets[:-1], sought.offsets[1:])
+    for batch in Reader(trained.unweighted(), progress=progress).batches():
+        data, bounds = batch.data, line_bounds(batch)
+        starts, ends = bounds[:-1], bounds[1:] - (data[bounds[1:] - 1] == ord("\n"))
+        likely = np.isin(_line_keys(data, starts, ends), keys)
+        lines = (
+            data[at:end].tobytes() for at, end in zip(starts[likely], ends[likely], strict=True)
+        )
+        found |= wanted.intersection(lines)
+    return {
+        source
+        for source, lines in long.items()
+        if sum(line in found for line in lines) > _COPIED_SHARE * len(lines)
+    }
+
+
+def _line_keys(data: Bytes, starts: Ints, ends: Ints) -> Ints:
+    """A line's length and four of its bytes, which rule out nearly all other lines."""
+    keys = lengths = ends - starts
+    for fifth in range(1, 5):
+        keys = keys << 8 | data[starts + lengths * fifth // 5]
+    return keys
 
 
 def combined(parts: Iterable[Provenance]) -> Provenance:

@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+from tokstudio.analysis.loss import Loss
 from tokstudio.corpus.record import CorpusRecord
+from tokstudio.display import byte_size, percent
 from tokstudio.recipe.options import Options
 from tokstudio.recipe.recipe import Recipe
+
+TRAINING_TEXT = "training text"
+TRAINING_SAMPLE = "sample of the training text"
+#: Only runs of format 1 have a figure on this.
+WEIGHTED_TEXT = "weighted training text"
 
 
 class Record(Options):
@@ -12,11 +19,31 @@ class Record(Options):
     corpus: CorpusRecord
     vocab_size: int
     seconds: float
-    #: On the training text; 0 where it was not measured.
+    #: Of the training text, without weights. None where it was not measured.
+    loss: Loss | None = None
+    #: Of the final tokenizer; 0 where it was not measured.
     bytes_per_token: float = 0
     curve: tuple[tuple[int, float], ...] = ()
+    #: The name and the size of the text that those two are true of.
+    measured_on: str = TRAINING_TEXT
+    measured_bytes: int = 0
     #: What the user should know about the result, such as why the vocabulary is smaller.
     notes: tuple[str, ...] = ()
+
+    def figures(self) -> list[str]:
+        """A line for each, loss first, that names its text and holds none of it."""
+        size = f" ({byte_size(self.measured_bytes)})" if self.measured_bytes else ""
+        weights = self.recipe.corpus != self.recipe.corpus.unweighted()
+        without = ", without weights" if weights and self.loss else ""
+        lines = [f"Coverage of the {TRAINING_TEXT}: {self.loss}"] if self.loss else []
+        if self.bytes_per_token:
+            text = f"{self.measured_on}{size}{without}"
+            lines.append(f"Bytes per token on the {text}: {self.bytes_per_token:.2f}")
+        return lines
+
+    def warnings(self) -> list[str]:
+        """Those of the notes that tell of a noticeable loss."""
+        return self.loss.warnings(TRAINING_TEXT) if self.loss else []
 
 
 class TextComparison(Options):
@@ -28,6 +55,14 @@ class TextComparison(Options):
     tokens_after: int
     unknown_before: int
     unknown_after: int
+    #: Shares of the text, as in `Loss`. Runs of format 1 lack them.
+    lost_before: float | None = None
+    lost_after: float | None = None
+
+    @property
+    def lost(self) -> tuple[str, ...]:
+        shares = (self.lost_before, self.lost_after)
+        return tuple("–" if share is None else percent(share) for share in shares)
 
     @property
     def change(self) -> str:
@@ -44,11 +79,11 @@ class TextComparison(Options):
 
     def __str__(self) -> str:
         before, after = self.bytes_per_token
-        unknown = f"; {self.unknown_before:,} unknown before, {self.unknown_after:,} after"
+        lost = "{} lost before, {} after; ".format(*self.lost)
         return (
-            f"{self.text}: {self.tokens_before:,} tokens before, {self.tokens_after:,} after "
-            f"({self.change}); from {before:.2f} to {after:.2f} bytes per token"
-            f"{unknown if self.unknown_before or self.unknown_after else ''}."
+            f"{self.text}: {lost if self.lost_before or self.lost_after else ''}"
+            f"{self.tokens_before:,} tokens before, {self.tokens_after:,} after "
+            f"({self.change}); from {before:.2f} to {after:.2f} bytes per token."
         )
 
 

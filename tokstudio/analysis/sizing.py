@@ -24,7 +24,7 @@ def why_not_resizable(record: Record) -> str:
         return "Only a BPE vocabulary that was trained from nothing holds its smaller sizes."
     if recipe.model.superword_share or recipe.whole_words:
         return "Superwords and whole words are added last, so every size needs its own training."
-    return "" if len(record.curve) > 1 else "This run learned no merges."
+    return "" if len(record.curve) > 1 else "This run has no figures for smaller sizes."
 
 
 def knee(curve: Curve) -> int:

@@ -72,7 +72,8 @@ def check(
         say_json([asdict(finding) for finding in findings])
     else:
         for finding in findings:
-            say(f"{finding.status.upper():<5} {finding.title}: {finding.detail}")
+            mark = finding.status.upper() if finding.measured else "-"
+            say(f"{mark:<5} {finding.title}: {finding.detail}")
             if finding.status != "pass":
                 say(f"      Example: {finding.example}\n      Remedy: {finding.remedy}")
     if any(finding.status == "fail" for finding in findings):

@@ -184,6 +184,8 @@ def _train_and_export(
     if recipe.base is None:  # Otherwise the notes give the sizes before and after.
         learned, read = counted(record.vocab_size, "token"), byte_size(record.corpus.text_bytes)
         say(f"Trained {learned} on {read} in {duration(record.seconds)}.")
+        for line in record.figures():
+            say(f"{line}.")
     for note in (*record.notes, *report.notes):
         say(note)
     say(f"Verified and saved in {output}. Load it with:")

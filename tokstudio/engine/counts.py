@@ -23,6 +23,10 @@ class Counts:
     text_bytes: int = 0
     #: How often each added token, by id, was found and cut out. Those never found are absent.
     added: Mapping[int, int] = field(default_factory=dict)
+    #: How many characters the text has, before normalizing.
+    characters: int = 0
+    #: How often each character occurs before normalizing, if the pipeline may delete some.
+    alphabet: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, pieces: Mapping[bytes, int], *, byte_level: bool = False) -> Counts:

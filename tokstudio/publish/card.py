@@ -150,8 +150,7 @@ def _special_tokens(tokenizer: Tokenizer) -> Iterator[str]:
 def _training(record: Record, recipe: Recipe) -> Iterator[str]:
     corpus, sources = record.corpus, recipe.corpus.sources
     yield f"- Text: {byte_size(corpus.text_bytes)} in {counted(corpus.documents, 'document')}"
-    if record.bytes_per_token:
-        yield f"- Bytes per token on that text: {record.bytes_per_token:.2f}"
+    yield from (f"- {line}" for line in record.figures())
     for source in sources[:_MOST_ROWS]:
         yield f"- Source: {_code(source.location)}, {byte_size(source.size)}"
     yield (

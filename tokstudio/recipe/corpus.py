@@ -144,6 +144,9 @@ class Corpus(Options):
     def _one_pattern(cls, patterns: object) -> object:
         return (patterns,) if isinstance(patterns, str) else patterns
 
+    def unweighted(self) -> Corpus:
+        return self.replace(sources=[source.replace(weight=1) for source in self.sources])
+
     @classmethod
     def of(cls, paths: CorpusLike, **options: object) -> Corpus:
         """A corpus from another, or from one source or several as `Source.parse` takes them."""

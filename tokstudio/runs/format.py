@@ -13,13 +13,14 @@ from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, TypeAdapter, ValidationError
 
-from tokstudio.analysis.record import Record
+from tokstudio.analysis.record import TRAINING_TEXT, WEIGHTED_TEXT, Record
 from tokstudio.errors import TokstudioError
 from tokstudio.files import read_bytes, write_text
+from tokstudio.recipe.assembly.assemble import has_superwords
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.tokenizer.tokenizer import Tokenizer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _MANIFEST = "run.json"
 _RECIPE = "recipe.toml"
@@ -67,7 +68,27 @@ def read_run(folder: Path) -> Run:
         recipe = Recipe.load(folder / _RECIPE)
     with _reading(folder, _MANIFEST):
         record = Record.model_validate({**manifest.figures, "recipe": recipe})
+    if manifest.format == 1:
+        record = _from_format_1(record)
     return Run(folder.name, manifest.name, manifest.created, record)
+
+
+def _from_format_1(record: Record) -> Record:
+    """Its figure was taken during training, so it gets the name of what it is true of."""
+    recipe, text = record.recipe, TRAINING_TEXT
+    if recipe.corpus != recipe.corpus.unweighted():
+        text = WEIGHTED_TEXT
+        notes = [
+            note.replace("\nTraining text:", f"\n{text.capitalize()}:") for note in record.notes
+        ]
+        record = record.replace(notes=notes)
+    if recipe.base is None:
+        # Superwords were learned on at least 16 MB, and so on all of a smaller corpus.
+        if has_superwords(recipe) and record.corpus.text_bytes > 16_000_000:
+            text = f"sample of the {text}"
+        if recipe.whole_words:
+            text += ", before whole words were added"
+    return record.replace(measured_on=text)
 
 
 def read_tokenizer(folder: Path) -> Tokenizer:

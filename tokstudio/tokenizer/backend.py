@@ -10,6 +10,7 @@ from typing import Any
 import tokenizers
 from pydantic_core import from_json, to_json
 
+from tokstudio.display import byte_size
 from tokstudio.errors import TokstudioError
 
 #: The library's own tokenizer, which runs ours.
@@ -18,10 +19,21 @@ Backend = tokenizers.Tokenizer
 Json = dict[str, Any]
 
 NO_MODEL: Json = {"type": "BPE", "vocab": {}, "merges": []}
+#: The library needs about 90 bytes of memory for each byte that it is given, and aborts without.
+MOST_BYTES_AT_ONCE = 4_000_000
 
 
 class BackendError(TokstudioError):
     """The tokenizers library refused something, or panicked."""
+
+
+def require_small_stretch(size: int) -> None:
+    if size > MOST_BYTES_AT_ONCE:
+        raise TokstudioError(
+            f"A document has a stretch of over {byte_size(MOST_BYTES_AT_ONCE)} that this tokenizer"
+            " must take in at once, such as one run of combining marks.",
+            "Remove that document, or break the stretch up with spaces or line ends.",
+        )
 
 
 @contextmanager

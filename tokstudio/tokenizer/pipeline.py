@@ -13,6 +13,15 @@ from tokstudio.tokenizer.backend import Backend, Json, as_rewritten, backend_of,
 #: What ByteLevel cuts with, unless it is told not to.
 GPT2_SPLIT = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 
+_DELETING = {
+    "BertNormalizer",
+    "StripAccents",
+    "Nmt",
+    "Precompiled",
+    "CharDelimiterSplit",
+    "UnicodeScripts",
+}
+
 
 class AddedToken(NamedTuple):
     """A token that is cut out of a text before the model sees it."""
@@ -98,6 +107,16 @@ class Pipeline:
     def byte_level(self) -> bool:
         """Whether the model sees one character for each byte."""
         return "ByteLevel" in self.step_types
+
+    @property
+    def may_delete(self) -> bool:
+        """False if all steps only cut, drop spaces, change case or form, or put text for text."""
+        return any(
+            step["type"] in _DELETING
+            or step.get("behavior") == "Removed"
+            or (step["type"] == "Replace" and not step["content"].strip())
+            for step in self.normalizers + self.pre_tokenizers
+        )
 
     @property
     def space_marker(self) -> str:

@@ -28,7 +28,7 @@ MAX_FILE_BYTES = 256_000_000
 #: transformers writes about 1e30 for "no limit".
 _LONGEST_REAL_LIMIT = 10**9
 _GENERIC_CLASSES = ("PreTrainedTokenizerFast", "TokenizersBackend")
-_MODEL_KEYS = ("processor_class", "response_schema", "truncation_side")
+_MODEL_KEYS = ("processor_class", "response_schema")
 _A, _B = ({"Sequence": {"id": name, "type_id": number}} for number, name in enumerate("AB"))
 _PASS_THROUGH = {
     "type": "TemplateProcessing",
@@ -158,6 +158,7 @@ def _model_settings(config: Json) -> Json:
         key: value
         for key, value in stated.items()
         if key in _MODEL_KEYS
+        or (key == "truncation_side" and value in ("left", "right"))
         or (key.endswith("_token") and key not in roles and isinstance(value, str))
     }
 

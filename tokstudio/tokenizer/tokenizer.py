@@ -22,7 +22,7 @@ from tokstudio.tokenizer.backend import (
 from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.tokenizer.post_processor import PostProcessor
 from tokstudio.tokenizer.roles import Role
-from tokstudio.tokenizer.spelling import Spelling
+from tokstudio.tokenizer.spelling import BYTE_CHARS, BYTE_TOKENS, Spelling
 from tokstudio.tokenizer.vocabulary import Vocabulary
 
 #: The library needs about 90 bytes of memory for each byte that it encodes.
@@ -177,15 +177,23 @@ class Tokenizer:
         """What `len(tokenizer)` gives in transformers."""
         return len(self.ids)
 
+    @property
+    def highest_id(self) -> int:
+        return max([-1, *self.vocabulary.numbers[-1:], *(each.id for each in self.pipeline.added)])
+
+    def require_usable_ids(self) -> None:
+        if self.highest_id > MAX_ID:
+            raise TokstudioError(
+                f"An id of {self.highest_id:,} is too high for any model.", _BROKEN
+            )
+
     @cached_property
     def tokens(self) -> Sequence[str]:
         """The token of each id, up to the highest. An id that no token has gives ""."""
         model, added = self.vocabulary, [(each.id, each.content) for each in self.pipeline.added]
-        highest = max([-1, *model.numbers[-1:], *(token_id for token_id, _ in added)])
-        if highest > MAX_ID:
-            raise TokstudioError(f"An id of {highest:,} is too high for any model.", _BROKEN)
+        self.require_usable_ids()
         tokens = [] if model.irregular_ids else list(model.tokens)
-        tokens += [""] * (highest + 1 - len(tokens))
+        tokens += [""] * (self.highest_id + 1 - len(tokens))
         for token_id, token in [*zip(model.irregular_ids, model.tokens, strict=False), *added]:
             tokens[token_id] = token
         return tokens
@@ -205,6 +213,17 @@ class Tokenizer:
         """Of the model's unknown token. A role of that name which it never gives is not one."""
         unknown = self.vocabulary.unknown
         return self.ids.get(unknown) if unknown else None
+
+    @property
+    def spells_everything(self) -> bool:
+        """Whether the model has a token for every byte, wherever it stands."""
+        model = self.vocabulary
+        if model.kind not in ("BPE", "Unigram") or any(model.markers):
+            return False
+        if model.byte_fallback and all(token in model.ids for token in BYTE_TOKENS):
+            return True
+        in_bytes = self.pipeline.byte_level and not self.pipeline.space_characters
+        return in_bytes and all(char in model.ids for char in BYTE_CHARS)
 
     def encode(self, text: str, pair: str | None = None, *, template: bool = True) -> Encoding:
         """For a text that is short enough to look at. The engine encodes corpora."""

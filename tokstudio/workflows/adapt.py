@@ -5,18 +5,13 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Literal
 
+from tokstudio.analysis.measure import CountedCorpus, Measured, measure
 from tokstudio.analysis.record import Comparison, TextComparison
-from tokstudio.corpus.record import CorpusRecord
 from tokstudio.display import counted
 from tokstudio.engine.adapt import learning
 from tokstudio.engine.adapt.editor import id_map
 from tokstudio.engine.adapt.words import rename
-from tokstudio.engine.count.cache import count_corpus
-from tokstudio.engine.counts import Counts
-from tokstudio.engine.encode.pieces import PieceEncoder
 from tokstudio.errors import TokstudioError
 from tokstudio.files import resource
 from tokstudio.progress import SILENT, Progress
@@ -30,6 +25,7 @@ from tokstudio.workflows.finish import finish, with_whole_words
 from tokstudio.workflows.open import TokenizerSource, open_tokenizer
 from tokstudio.workflows.result import TrainResult
 
+_TRAINING = "Training text"
 _GENERAL_TEXT = Corpus(sources=(Source(kind="sample", location=SAMPLE_NAME),))
 
 
@@ -116,17 +112,19 @@ def adapt(
             "There is nothing to add.", "Give a number of tokens, whole words or a token to rename."
         )
     before = rename(tokenizer or open_tokenizer(base.tokenizer, progress=progress), base.rename)
-    text = _Measured("Training text", recipe.corpus, "train", cache, cluster, progress)
+    text = CountedCorpus(recipe.corpus, cache=cache, cluster=cluster, progress=progress)
     after, notes = _changed(before, base, recipe, text, progress)
 
     progress.report("Comparing old and new")
-    held_out = _Measured("Held-out text", recipe.corpus, "held_out", cache, cluster, progress)
-    general = _Measured("General English", _GENERAL_TEXT, "train", False, None, progress)
-    texts = [text] * bool(recipe.corpus.sources) + [held_out] * bool(recipe.corpus.held_out)
+    texts = {_TRAINING: text.unweighted()} if recipe.corpus.sources else {}
+    if recipe.corpus.held_out:
+        texts["Held-out text"] = text.of(recipe.corpus.unweighted(), "held_out")
+    texts["General English"] = CountedCorpus(_GENERAL_TEXT, progress=progress)
+    old, new = (_measure_all(each, texts, progress) for each in (before, after))
     comparison = Comparison(
         size_before=before.size,
         size_after=after.size,
-        texts=tuple(each.compare(before, after) for each in (*texts, general)),
+        texts=tuple(_compared(name, old[name], new[name]) for name in texts),
     )
     attachments = {
         COMPARISON: comparison.model_dump_json(indent=2) + "\n",
@@ -136,9 +134,9 @@ def adapt(
     return finish(
         recipe,
         after,
-        text.record,
+        text.record if text.record.sources else text.unweighted().record,
         started=started,
-        bytes_per_token=comparison.texts[0].bytes_per_token[1] if recipe.corpus.sources else 0,
+        measured=new.get(_TRAINING),
         notes=["\n".join(_summary(base, comparison)), *notes],
         attachments=attachments,
         progress=progress,
@@ -146,20 +144,20 @@ def adapt(
 
 
 def _changed(
-    tokenizer: Tokenizer, base: Base, recipe: Recipe, text: _Measured, progress: Progress
+    tokenizer: Tokenizer, base: Base, recipe: Recipe, text: CountedCorpus, progress: Progress
 ) -> tuple[Tokenizer, list[str]]:
     size, counts, note = recipe.model.vocab_size, None, ""
     if base.action == "shrink":
-        counts = text.counts(tokenizer)
+        counts = text(learning.word_bounded(tokenizer))
         if tokenizer.size <= size:
             note = f"The tokenizer had no more than {counted(size, 'token')} to begin with."
     elif base.action == "retrain":
         tokenizer, note = learning.retrain(
-            tokenizer, text.counts(tokenizer), size, progress=progress
+            tokenizer, text(learning.word_bounded(tokenizer)), size, progress=progress
         )
     elif base.add:
         tokenizer, note = learning.extend(
-            tokenizer, text.counts(tokenizer), base.add, progress=progress
+            tokenizer, text(learning.word_bounded(tokenizer)), base.add, progress=progress
         )
     limit = None if base.action == "extend" else size
     tokenizer, notes = with_whole_words(tokenizer, recipe, limit, counts=counts, progress=progress)
@@ -174,49 +172,21 @@ def _summary(base: Base, comparison: Comparison) -> Iterator[str]:
         yield f"To fit a trained model to it, run {SNIPPET} from the exported folder."
 
 
-@dataclass
-class _Measured:
-    """A text that is counted once for each way of cutting it."""
+def _measure_all(
+    tokenizer: Tokenizer, texts: Mapping[str, CountedCorpus], progress: Progress
+) -> dict[str, Measured]:
+    words = learning.word_bounded(tokenizer)
+    return {name: measure(tokenizer, texts[name], progress, pipeline=words) for name in texts}
 
-    name: str
-    corpus: Corpus
-    part: Literal["train", "held_out"]
-    cache: bool
-    cluster: str | None
-    progress: Progress
-    record: CorpusRecord = field(default_factory=CorpusRecord)
-    _counted: dict[frozenset[str], Counts] = field(default_factory=dict)
 
-    def counts(self, tokenizer: Tokenizer) -> Counts:
-        # Of all that decides the pieces, adapting can change only the added tokens.
-        added = tokenizer.spelling.added
-        if added not in self._counted:
-            self._counted[added], self.record = count_corpus(
-                self.corpus,
-                learning.word_bounded(tokenizer),
-                part=self.part,
-                cache=self.cache,
-                cluster=self.cluster,
-                progress=self.progress,
-            )
-        return self._counted[added]
-
-    def compare(self, before: Tokenizer, after: Tokenizer) -> TextComparison:
-        (tokens_before, unknown_before), (tokens_after, unknown_after) = map(
-            self._tokens, (before, after)
-        )
-        return TextComparison(
-            text=self.name,
-            text_bytes=self.counts(before).text_bytes,
-            tokens_before=tokens_before,
-            tokens_after=tokens_after,
-            unknown_before=unknown_before,
-            unknown_after=unknown_after,
-        )
-
-    def _tokens(self, tokenizer: Tokenizer) -> tuple[int, int]:
-        """How many tokens the text comes to, and how many of them are the unknown token."""
-        counts, encoder = self.counts(tokenizer), PieceEncoder.of(tokenizer.vocabulary)
-        found = encoder.frequencies(counts, len(tokenizer.tokens), self.progress)
-        unknown = 0 if tokenizer.unknown_id is None else int(found[tokenizer.unknown_id])
-        return int(found.sum()) + sum(counts.added.values()), unknown
+def _compared(text: str, old: Measured, new: Measured) -> TextComparison:
+    return TextComparison(
+        text=text,
+        text_bytes=old.text_bytes,
+        tokens_before=old.tokens,
+        tokens_after=new.tokens,
+        unknown_before=old.unknown_tokens,
+        unknown_after=new.unknown_tokens,
+        lost_before=old.loss.share,
+        lost_after=new.loss.share,
+    )

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from tokstudio.analysis.finding import Finding
 from tokstudio.analysis.health.report import health_report
 from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.lines import training_lines
+from tokstudio.analysis.loss import Loss
+from tokstudio.analysis.record import TRAINING_TEXT
+from tokstudio.corpus.errors import CorpusError
+from tokstudio.corpus.selection import Part
+from tokstudio.engine.messages import EncodeError
+from tokstudio.errors import TokstudioError
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, CorpusLike
+from tokstudio.tokenizer.backend import BackendError
+from tokstudio.tokenizer.tokenizer import MAX_ID, Tokenizer
 from tokstudio.workflows.open import TokenizerSource, open_tokenizer
 from tokstudio.workflows.result import SAMPLE_LINES, TrainResult
 
@@ -22,17 +31,28 @@ def check(
     *,
     progress: Progress = SILENT,
 ) -> list[Finding]:
-    """Check on built-in probes and on lines from across `corpus`.
+    """Check on built-in probes and on `corpus`: what is lost on all of it, the rest on a sample.
 
-    A training's result is checked on its own sample of its corpus, unless another is given.
+    A training's result is checked on its training text, unless another is given.
     """
     opened = open_tokenizer(tokenizer, progress=progress)
-    lines = []
+    lines: Sequence[str] = ()
+    loss: Loss | TokstudioError | None = None
+    name = "corpus"
     if corpus is not None:
-        lines = training_lines(Corpus.of(corpus), CHECKED_LINES, progress=progress)
+        corpus = Corpus.of(corpus)
+        lines = training_lines(corpus, CHECKED_LINES, progress=progress)
+        loss = _loss(opened, corpus, progress)
+        if corpus.held_out or corpus.sample_bytes:
+            name = "corpus's training part" if corpus.held_out else "corpus's sample"
     elif isinstance(tokenizer, TrainResult):
-        lines = _trained_on(tokenizer, progress)
-    return health_report(opened, lines, progress=progress)
+        lines, loss = _trained_on(tokenizer, progress), tokenizer.record.loss
+        if loss:
+            name = TRAINING_TEXT
+        elif lines:  # A run of format 1, whose corpus is still there.
+            with suppress(CorpusError):
+                loss = _loss(opened, tokenizer.record.recipe.corpus, progress)
+    return health_report(opened, lines, loss, name, progress=progress)
 
 
 def _trained_on(result: TrainResult, progress: Progress) -> list[str]:
@@ -43,3 +63,21 @@ def _trained_on(result: TrainResult, progress: Progress) -> list[str]:
     with suppress(CorpusError):  # A result outlives its corpus.
         return training_lines(corpus, SAMPLE_LINES, progress=progress)
     return []
+
+
+def _loss(
+    tokenizer: Tokenizer, corpus: Corpus, progress: Progress
+) -> Loss | TokstudioError | None:
+    if tokenizer.highest_id > MAX_ID:
+        return None
+    if tokenizer.spells_everything and not tokenizer.pipeline.may_delete:
+        return Loss()
+    # These load Numba, which the other checks do not wait for.
+    from tokstudio.analysis.measure import CountedCorpus, measure_loss
+    from tokstudio.engine.adapt.learning import word_bounded
+
+    text = CountedCorpus(corpus.unweighted(), progress=progress)
+    try:
+        return measure_loss(tokenizer, text, word_bounded(tokenizer), progress)
+    except (BackendError, EncodeError) as error:
+        return error

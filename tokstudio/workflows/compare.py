@@ -6,21 +6,29 @@ import itertools
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 
 from tokstudio.analysis.census import Census, Cuts, batches_and_cuts
-from tokstudio.analysis.figures import Measurement
+from tokstudio.analysis.figures import Measurement, Provenance
+from tokstudio.analysis.measure import CountedCorpus
 from tokstudio.analysis.metrics import Meter
-from tokstudio.analysis.provenance import provenance
+from tokstudio.analysis.provenance import copied, provenance
+from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.reader import Reader
 from tokstudio.corpus.record import CorpusRecord
 from tokstudio.corpus.selection import Part
 from tokstudio.engine.count.counting import count
+from tokstudio.engine.counts import Counts
 from tokstudio.errors import TokstudioError
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, CorpusLike
+from pathlib import Path
+from tokstudio.recipe.recipe import Recipe
+from tokstudio.runs.format import Run
+from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.runs.store import RunStore, default_name
 from tokstudio.workflows.open import (
     SavedRun,
@@ -49,28 +57,24 @@ def compare(
         tokenizers = [tokenizers]
     if not tokenizers:
         raise TokstudioError("There are no tokenizers to compare.", "Give a list of one or more.")
-    corpus = unweighted(Corpus.of(corpus))
+    corpus = Corpus.of(corpus).unweighted()
     part = part or ("held_out" if corpus.held_out else "train")
     progress.report("Opening the tokenizers")
     opened = [open_tokenizer(source) for source in tokenizers]
     names = _distinct(names or map(_name, tokenizers, (each.name for each in opened)))
     meters = dict(zip(names, map(Meter, opened), strict=True))
+    whole, each = CountedCorpus(corpus, part, progress=progress), _Sources(corpus, part, progress)
     for group in _by_pipeline(meters):
         reporting = progress.relayed(label=group[0]) if len(meters) > 1 else progress
-        record = _measure([meters[name] for name in group], corpus, part, reporting)
+        record = _measure([meters[name] for name in group], each, reporting)
     read = with_hashes(corpus, record)
     measurements = []
     for name, trained in zip(names, map(training_recipe, tokenizers), strict=True):
-        sources = [
-            (recorded.name, provenance(trained, read, source, part))
-            for source, recorded in zip(read.sources, record.sources, strict=True)
-        ]
-        measurements.append(replace(meters[name].measurement(name, sources), notes=record.notes()))
+        texts = zip(record.sources, each.texts(trained, read), strict=True)
+        sources = [(recorded.name, text) for recorded, text in texts]
+        measurement = meters[name].measurement(name, sources, whole)
+        measurements.append(replace(measurement, notes=record.notes()))
     return _ranked(measurements)
-
-
-def unweighted(corpus: Corpus) -> Corpus:
-    return corpus.replace(sources=[source.replace(weight=1) for source in corpus.sources])
 
 
 def _by_pipeline(meters: dict[str, Meter]) -> Iterable[list[str]]:
@@ -81,14 +85,74 @@ def _by_pipeline(meters: dict[str, Meter]) -> Iterable[list[str]]:
     return groups.values()
 
 
-def _measure(meters: list[Meter], corpus: Corpus, part: Part, progress: Progress) -> CorpusRecord:
-    reader = Reader(corpus, part=part, progress=progress)
+class _Sources:
+    """What takes a further reading to know of each source, and so is found for all at once."""
+
+    def __init__(self, corpus: Corpus, part: Part, progress: Progress) -> None:
+        self.corpus, self.part, self._progress = corpus, part, progress
+        self._counted: dict[Pipeline, dict[int, Counts]] = {}
+        #: A sample of each source, once it has been measured.
+        self.lines: dict[int, list[str]] = {}
+        self._copied: dict[Corpus, set[int]] = {}
+
+    def counts(self, source: int, known: dict[Pipeline, Counts], pipeline: Pipeline) -> Counts:
+        """Only some losses take a pipeline beyond the `known` one."""
+        if pipeline in known:
+            return known[pipeline]
+        if pipeline not in self._counted:
+            batches = Reader(self.corpus, part=self.part, progress=self._progress).batches()
+            self._counted[pipeline] = {
+                index: count(own, pipeline, progress=self._progress)
+                for index, own in itertools.groupby(batches, attrgetter("source"))
+            }
+        return self._counted[pipeline][source]
+
+    def texts(self, trained: Recipe | None, read: Corpus) -> list[Provenance]:
+        """What each source is to a tokenizer. Another file may hold a copy of its training text."""
+        texts = [provenance(trained, read, source, self.part) for source in read.sources]
+        hashes = [source.hash for source in trained.corpus.sources] if trained else []
+        others = {
+            index
+            for index, source in enumerate(read.sources)
+            if texts[index] == "held-out" and source.hash not in hashes
+        }
+        if trained and others:
+            for index in others & self._copies(_with_paths(trained.corpus)):
+                texts[index] = "mixed"
+        return texts
+
+    def _copies(self, trained: Corpus) -> set[int]:
+        if trained not in self._copied:
+            self._copied[trained] = set()
+            # The training text may have gone, and is not worth a download.
+            with suppress(CorpusError):
+                if all(source.kind != "hub" for source in trained.sources):
+                    self._copied[trained] = copied(self.lines, trained, self._progress)
+        return self._copied[trained]
+
+
+def _with_paths(trained: Corpus) -> Corpus:
+    """An export does not say where its sources are, but a saved run on the same text does."""
+    if all(source.kind != "path" or Path(source.location).exists() for source in trained.sources):
+        return trained
+    hashes = [source.hash for source in trained.sources]
+    for run in RunStore().runs():
+        if isinstance(run, Run) and [each.hash for each in run.record.corpus.sources] == hashes:
+            return trained.replace(sources=run.record.recipe.corpus.sources)
+    return trained
+
+
+def _measure(meters: list[Meter], sources: _Sources, progress: Progress) -> CorpusRecord:
+    corpus, pipeline = sources.corpus, meters[0].tokenizer.pipeline
+    reader = Reader(corpus, part=sources.part, progress=progress)
     for source, segments in itertools.groupby(reader.segments(), attrgetter("batch.source")):
         census = Census(len(corpus.sources))
-        batches = batches_and_cuts(segments, partial(_mend, [census, *meters]))
-        counts = count(census.watch(batches), meters[0].tokenizer.pipeline, progress=progress)
+        batches = batches_and_cuts(census.watch(segments), partial(_mend, [census, *meters]))
+        counts = count(batches, pipeline, progress=progress)
+        sources.lines[source] = census.lines.texts()
+        text = partial(sources.counts, source, {pipeline: counts})
         for meter in meters:
-            meter.add(source, counts, census, progress)
+            meter.add(source, text, census, progress)
     return reader.record
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
-from tokstudio.analysis.collisions import collision_note
-from tokstudio.analysis.record import Record
+from tokstudio.analysis.measure import Measured
+from tokstudio.analysis.record import TRAINING_TEXT, Record
+from tokstudio.analysis.sizing import Curve
 from tokstudio.analysis.word_effects import WordEffect, effect_notes, word_effects
 from tokstudio.corpus.record import CorpusRecord
 from tokstudio.corpus.survey.glimpse import sample_lines
@@ -28,24 +29,28 @@ def finish(
     corpus: CorpusRecord,
     *,
     started: float,
-    bytes_per_token: float,
+    measured: Measured | None,
+    measured_on: str = TRAINING_TEXT,
+    curve: Curve = (),
     notes: Iterable[str],
-    curve: Sequence[tuple[int, float]] = (),
     attachments: Mapping[str, str] | None = None,
     progress: Progress,
 ) -> TrainResult:
     """`started` is from `time.perf_counter`. Empty notes are left out."""
     sample = sample_lines(recipe.corpus, SAMPLE_LINES, progress=progress)
-    notes = [*notes, *_corpus_notes(recipe, corpus), collision_note(recipe, sample)]
     record = Record(
         recipe=recipe,
         corpus=corpus,
         vocab_size=tokenizer.size,
         seconds=time.perf_counter() - started,
-        bytes_per_token=bytes_per_token,
+        loss=measured.loss if measured else None,
+        bytes_per_token=measured.bytes_per_token if measured else 0,
         curve=tuple(curve),
-        notes=tuple(filter(None, notes)),
+        measured_on=measured_on,
+        measured_bytes=measured.text_bytes if measured else 0,
     )
+    notes = [*notes, *record.warnings(), *_corpus_notes(recipe, corpus)]
+    record = record.replace(notes=tuple(filter(None, notes)))
     return TrainResult(tokenizer, record, tuple(sample), attachments or {})
 
 

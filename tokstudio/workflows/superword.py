@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from tokstudio.analysis.measure import CountedCorpus, curve_of
 from tokstudio.engine.arrays import Ids, Ints
-from tokstudio.engine.count.cache import count_corpus
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.encode.pieces import PieceEncoder
+from tokstudio.engine.encode.pieces import EncodedBlock, PieceEncoder, added_frequencies
 from tokstudio.engine.learn import learn
 from tokstudio.engine.merge.grow import Rules, resume
 from tokstudio.engine.messages import STOPPED, shortfall
@@ -28,9 +28,8 @@ LEAST_SAMPLE, MOST_SAMPLE = 16_000_000, 64_000_000
 def learn_superwords(
     recipe: Recipe,
     counts: Counts,
+    sample: CountedCorpus,
     *,
-    cache: bool = True,
-    cluster: str | None = None,
     progress: Progress = SILENT,
 ) -> Learned:
     """`counts` are of the recipe's own pipeline. The result is for `superword_pipeline(recipe)`."""
@@ -43,11 +42,12 @@ def learn_superwords(
     # These steps have nothing to keep, so a request to stop and keep cancels them.
     preparing = progress.relayed(also_stop=progress.keep_requested)
     try:
-        lines = _sample(recipe, cache, cluster, preparing)
-        ids, offsets = _replay(words, lines, preparing)
+        preparing.check()
+        lines = sample(superword_pipeline(recipe), preparing)
+        words, ids, offsets = _replay(words, lines, preparing)
     except Cancelled:
         progress.check()
-        return replace(words, shortfall=shortfall(len(words.tokens), size, STOPPED))
+        return replace(words, curve=(), shortfall=shortfall(len(words.tokens), size, STOPPED))
     rules = Rules(
         min_frequency=model.min_frequency,
         max_length=model.max_token_length,
@@ -56,19 +56,27 @@ def learn_superwords(
     return resume(lines, ids, offsets, words, size, rules, progress)
 
 
-def _sample(recipe: Recipe, cache: bool, cluster: str | None, progress: Progress) -> Counts:
-    """The second stage's pieces, from a sample that the corpus's seed decides."""
-    progress.check()
+def superword_sample(recipe: Recipe, text: CountedCorpus) -> CountedCorpus:
+    """The second stage's text, which the corpus's seed decides. `text` has been read."""
     wanted = max(SAMPLE_BYTES_PER_TOKEN * recipe.model.vocab_size, LEAST_SAMPLE)
-    size = min(wanted, MOST_SAMPLE, recipe.corpus.sample_bytes or MOST_SAMPLE)
-    corpus, pipeline = recipe.corpus.replace(sample_bytes=size), superword_pipeline(recipe)
-    return count_corpus(corpus, pipeline, cache=cache, cluster=cluster, progress=progress)[0]
+    size, corpus = min(wanted, MOST_SAMPLE), recipe.corpus
+    # A weight below 1 leaves text unread, so then the size that was read does not tell.
+    is_small = text.record.text_bytes <= size * min(1, *(each.weight for each in corpus.sources))
+    if 0 < corpus.sample_bytes <= size or (is_small and not corpus.sample_bytes):
+        return text
+    return text.of(corpus.replace(sample_bytes=size))
 
 
-def _replay(words: Learned, lines: Counts, progress: Progress) -> tuple[Ids, Ints]:
+def _replay(words: Learned, lines: Counts, progress: Progress) -> tuple[Learned, Ids, Ints]:
     """What the first stage's merges make of whole lines, as in the exported tokenizer.
 
     That has only the loose split, so its tokens are not always those of the separate words.
+    The curve so far is therefore drawn again, for the text and the split that it goes on with.
     """
     progress.report("Applying the first merges")
-    return PieceEncoder.of(vocabulary_of(Bpe(), words, None)).encode_counted(lines, progress)
+    vocabulary = vocabulary_of(Bpe(), words, None)
+    ids, offsets = PieceEncoder.of(vocabulary).encode_counted(lines, progress)
+    frequencies = added_frequencies(lines, len(vocabulary))
+    EncodedBlock(0, ids, offsets, lines.counts).tally(frequencies)
+    curve = curve_of(vocabulary, frequencies, lines.text_bytes, dict(words.curve))
+    return replace(words, curve=curve), ids, offsets

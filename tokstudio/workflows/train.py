@@ -5,11 +5,11 @@ from __future__ import annotations
 import time
 from dataclasses import replace
 
+from tokstudio.analysis.measure import CountedCorpus, Measured, curve_of, measure, measure_loss
+from tokstudio.analysis.record import TRAINING_SAMPLE, TRAINING_TEXT
+from tokstudio.analysis.sizing import Curve
 from tokstudio.analysis.word_effects import WordEffect
 from tokstudio.engine.adapt.words import add_words
-from tokstudio.engine.count.cache import count_corpus
-from tokstudio.engine.counts import Counts
-from tokstudio.engine.encode.pieces import PieceEncoder
 from tokstudio.engine.learn import learn
 from tokstudio.errors import TokstudioError
 from tokstudio.progress import SILENT, Progress
@@ -20,15 +20,17 @@ from tokstudio.recipe.assembly.assemble import (
     reserved_tokens,
 )
 from tokstudio.recipe.assembly.derived import effective_model
+from tokstudio.recipe.models import Bpe
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.recipe.rules import require_trainable
 from tokstudio.runs.store import RunStore
 from tokstudio.tokenizer.tokenizer import Tokenizer
+from tokstudio.tokenizer.vocabulary import Learned
 from tokstudio.workflows.adapt import adapt
 from tokstudio.workflows.finish import effects_on_corpus, finish, with_whole_words
 from tokstudio.workflows.open import open_tokenizer
 from tokstudio.workflows.result import TrainResult
-from tokstudio.workflows.superword import learn_superwords
+from tokstudio.workflows.superword import learn_superwords, superword_sample
 
 
 def train(
@@ -44,29 +46,53 @@ def train(
         return adapt(recipe, cache=cache, cluster=cluster, progress=progress)
     started = time.perf_counter()
     pipeline = pipeline_of(recipe)
-    counts, corpus = count_corpus(
-        recipe.corpus, pipeline, cache=cache, cluster=cluster, progress=progress
-    )
-    if has_superwords(recipe):
-        learned = learn_superwords(recipe, counts, cache=cache, cluster=cluster, progress=progress)
+    text = CountedCorpus(recipe.corpus, cache=cache, cluster=cluster, progress=progress)
+    counts, corpus = text(pipeline), text.record
+    sample = superword_sample(recipe, text) if has_superwords(recipe) else None
+    if sample:
+        learned = learn_superwords(recipe, counts, sample, progress=progress)
     else:
         model, reserved = effective_model(recipe), reserved_tokens(recipe)
         learned = learn(counts, model, reserved, pipeline, progress=progress)
-    tokenizer = assemble(recipe, learned)
-    ratio = learned.curve[-1][1] if learned.curve else _measured(tokenizer, counts, progress)
     tokenizer, notes = with_whole_words(
-        tokenizer, recipe, recipe.model.vocab_size, progress=progress
+        assemble(recipe, learned), recipe, recipe.model.vocab_size, progress=progress
     )
+    progress.report("Measuring")
+    measured, curve = _figures(recipe, tokenizer, learned, sample or text, progress)
+    is_sampled = measured.text_bytes < text.unweighted()(pipeline).text_bytes if sample else False
+    if is_sampled:
+        # The last split loses nothing, so the first one's counts tell what all the text loses.
+        loss = measure_loss(tokenizer, text.unweighted(), pipeline, progress)
+        measured = replace(measured, loss=loss)
     return finish(
         recipe,
         tokenizer,
         corpus,
         started=started,
-        bytes_per_token=ratio,
+        measured=measured,
+        measured_on=TRAINING_SAMPLE if is_sampled else TRAINING_TEXT,
+        curve=curve,
         notes=[learned.shortfall, *notes],
-        curve=learned.curve,
         progress=progress,
     )
+
+
+def _figures(
+    recipe: Recipe, tokenizer: Tokenizer, learned: Learned, text: CountedCorpus, progress: Progress
+) -> tuple[Measured, Curve]:
+    """Merging counts tokens as it goes, which spares an encoding if nothing has changed since."""
+    plain, model = text.unweighted(), recipe.model
+    vocabulary = tokenizer.vocabulary
+    # Looked up whole, a word may match a token that merging made for another place in a word.
+    strays = vocabulary.whole_first and any(vocabulary.markers)
+    if recipe.whole_words or strays or not learned.curve or not isinstance(model, Bpe):
+        return measure(tokenizer, plain, progress), ()
+    if plain is text and not model.limit_alphabet:
+        tokens = round(text(tokenizer.pipeline).text_bytes / learned.curve[-1][1])
+        return measure(tokenizer, text, progress, tokens=tokens), learned.curve
+    measured = measure(tokenizer, plain, progress)
+    sizes = dict(learned.curve)
+    return measured, curve_of(vocabulary, measured.frequencies, measured.text_bytes, sizes)
 
 
 def train_and_save(
@@ -80,15 +106,6 @@ def train_and_save(
         notes = (*result.record.notes, f"This training was not saved as a run. {error.cause}")
         return replace(result, record=result.record.replace(notes=notes))
     return result
-
-
-def _measured(tokenizer: Tokenizer, counts: Counts, progress: Progress) -> float:
-    """Bytes per token on the counted text, for a model whose training does not tell."""
-    tokens = int(counts.counts.sum())
-    if tokenizer.vocabulary.kind != "WordLevel":
-        encoder = PieceEncoder.of(tokenizer.vocabulary)
-        tokens = int(encoder.frequencies(counts, tokenizer.size, progress).sum())
-    return counts.text_bytes / max(1, tokens + sum(counts.added.values()))
 
 
 def preview_words(

@@ -5,35 +5,47 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tokstudio.analysis.finding import Finding
-from tokstudio.analysis.health import report, text, vocabulary
+from tokstudio.analysis.health import corpus, text, vocabulary
 from tokstudio.analysis.health.text import run_trials
+from tokstudio.analysis.loss import Loss
 from tokstudio.analysis.probes import PROBES
+from tokstudio.errors import TokstudioError
 from tokstudio.progress import SILENT, Progress
 from tokstudio.tokenizer.backend import collector_paused
 from tokstudio.tokenizer.roles import usual_role
-from tokstudio.tokenizer.tokenizer import Tokenizer
+from tokstudio.tokenizer.tokenizer import MAX_ID, Tokenizer
 
 
 @collector_paused()
 def health_report(
-    tokenizer: Tokenizer, lines: Sequence[str] = (), *, progress: Progress = SILENT
+    tokenizer: Tokenizer,
+    lines: Sequence[str] = (),
+    loss: Loss | TokstudioError | None = None,
+    measured_on: str = "corpus",
+    *,
+    progress: Progress = SILENT,
 ) -> list[Finding]:
-    """Check on built-in probes, and on `lines` of the text that the tokenizer is meant for."""
+    """Check on built-in probes, and on `lines` of the text that the tokenizer is meant for.
+
+    `loss` is of all that text, which `measured_on` names; or what measuring it raised.
+    """
+    if tokenizer.highest_id > MAX_ID:
+        return [vocabulary.ids(tokenizer)]  # The other checks need a table of all ids.
     probed = run_trials(tokenizer, PROBES, progress)
     sampled = run_trials(tokenizer, lines, progress)
     findings = [
+        *corpus.losses(loss, measured_on),
         text.encoding(sampled + probed),
         text.lost_characters(tokenizer, sampled + probed),
         text.round_trip(tokenizer, sampled, probed),
-        text.unknown_rate(tokenizer, sampled),
         text.combining_marks(tokenizer, sampled),
     ]
     for check in (
         vocabulary.ids,
-        report.template_ids,
-        report.roles,
-        report.length_limit,
-        report.truncation,
+        template_ids,
+        roles,
+        length_limit,
+        truncation,
         vocabulary.unreachable_tokens,
         vocabulary.secrets,
     ):

@@ -18,7 +18,6 @@ from tokstudio.progress import SILENT, Progress
 from tokstudio.tokenizer.backend import BackendError, backend_errors
 from tokstudio.tokenizer.tokenizer import Tokenizer, spelling_of
 
-UNKNOWN_RATE_LIMIT = 0.01
 #: The share of lines, or of the vocabulary, above which combining marks matter to a tokenizer.
 MARKS_MATTER = 0.01
 _AT_A_TIME = 500
@@ -157,23 +156,6 @@ def _comes_back(trial: Trial, *, lossless: bool) -> bool:
 
 def _unspaced(text: str) -> str:
     return "".join(text.split())
-
-
-def unknown_rate(tokenizer: Tokenizer, sampled: list[Trial]) -> Finding:
-    total = sum(len(trial.ids) for trial in sampled)
-    if not total:
-        return Finding("unknown_rate", "pass", "Not measured: it takes a corpus.")
-    unknown = sum(trial.ids.count(tokenizer.unknown_id) for trial in sampled)
-    detail = f"{unknown / total:.2%} of {counted(total, 'token')} in a corpus sample are unknown."
-    if unknown / total <= UNKNOWN_RATE_LIMIT:
-        return Finding("unknown_rate", "pass", detail)
-    return Finding(
-        "unknown_rate",
-        "warn",
-        detail,
-        _difference(next(trial for trial in sampled if tokenizer.unknown_id in trial.ids)),
-        "Use a larger vocabulary, a subword model or byte fallback, or train on this kind of text.",
-    )
 
 
 def combining_marks(tokenizer: Tokenizer, sampled: list[Trial]) -> Finding:

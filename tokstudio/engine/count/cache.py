@@ -25,7 +25,7 @@ from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.version import VERSION
 
 #: Raise this when the layout of an entry changes, or the same pipeline begins to give other pieces.
-_FORMAT = 1
+_FORMAT = 2
 _DIGEST_BYTES = 16
 
 
@@ -91,7 +91,14 @@ class _Entries:
         offsets, counts, data = np.split(body, [8 * (pieces + 1), 8 * (2 * pieces + 1)])
         added = {id_: times for id_, times in zip(self._ids, facts["added"], strict=True) if times}
         arrays = (data, offsets.view(np.int64), counts.view(np.int64))
-        loaded = Counts(*arrays, facts["byte_level"], facts["text_bytes"], added)
+        loaded = Counts(
+            *arrays,
+            facts["byte_level"],
+            facts["text_bytes"],
+            added,
+            facts["characters"],
+            facts["alphabet"],
+        )
         return loaded, CorpusRecord.model_validate(facts["record"])
 
     def save(self, fingerprint: str, counts: Counts, record: CorpusRecord) -> None:
@@ -99,6 +106,8 @@ class _Entries:
             "pieces": len(counts),
             "byte_level": counts.byte_level,
             "text_bytes": counts.text_bytes,
+            "characters": counts.characters,
+            "alphabet": counts.alphabet,
             "added": [counts.added.get(id_, 0) for id_ in self._ids],
             "record": record.model_dump(exclude={"sources"}),
         }

@@ -15,6 +15,12 @@ from numpy.typing import NDArray
 from tokstudio.corpus.batch import Batch
 from tokstudio.display import byte_size
 from tokstudio.engine.arrays import blocks
+from tokstudio.engine.characters import (
+    by_character,
+    character_count,
+    no_characters,
+    tally_characters,
+)
 from tokstudio.engine.count.recent import RecentPieces, Tally
 from tokstudio.engine.counts import Counts
 from tokstudio.engine.split.pipeline import Splitter
@@ -46,15 +52,19 @@ def count_into(
     source, stop = _Shared(iter(batches)), threading.Event()
 
     def work() -> None:
-        recent = RecentPieces()
+        recent, alphabet = RecentPieces(), no_characters() if running.splitter.may_delete else None
         for batch in source:
             for block in parts(batch):
                 progress.check()
                 if stop.is_set():
                     return
+                if alphabet is not None:
+                    tally_characters(_bytes_of(block), block.weight, alphabet)
                 text = running.splitter.run(running.early_operations, block, segments=False)
                 running.add_block(block, text.labels, recent.count(text, block.weight))
         running.add(recent.remaining())
+        if alphabet is not None:
+            running.add_alphabet(by_character(alphabet))
 
     with ThreadPoolExecutor(threads, "count") as pool:
         workers = [pool.submit(work) for _ in range(threads)]
@@ -125,7 +135,8 @@ class RunningCounts:
         self._progress = progress
         self._table = PieceTable()
         self._added: Counter[int] = Counter()
-        self._text_bytes = self.read_bytes = 0
+        self._alphabet: Counter[str] = Counter()
+        self._text_bytes = self._characters = self.read_bytes = 0
         self._guard = MemoryGuard()
         self._left: list[Tally] = []
         self._table_lock, self._sums_lock = threading.Lock(), threading.Lock()
@@ -149,25 +160,41 @@ class RunningCounts:
         size = int(block.offsets[-1] - block.offsets[0])
         found = Counter(labels[labels != SEGMENT].tolist())
         added = {token: times * block.weight for token, times in found.items()}
-        self._note(size, size * block.weight, added)
+        characters = character_count(_bytes_of(block))
+        self._note(size, size * block.weight, characters * block.weight, added)
         self.add(*tallies)
 
     def add_counts(self, counts: Counts, read_bytes: int) -> None:
         """Join what other running counts for the same pipeline hold `so_far`."""
-        self._note(read_bytes, counts.text_bytes, counts.added)
+        self._note(read_bytes, counts.text_bytes, counts.characters, counts.added)
+        self.add_alphabet(counts.alphabet)
         self.add((counts.data, counts.offsets[:-1], counts.offsets[1:], counts.counts))
 
-    def _note(self, read_bytes: int, text_bytes: int, added: Mapping[int, int]) -> None:
+    def add_alphabet(self, frequencies: Mapping[str, int]) -> None:
+        with self._sums_lock:
+            self._alphabet.update(frequencies)
+
+    def _note(
+        self, read_bytes: int, text_bytes: int, characters: int, added: Mapping[int, int]
+    ) -> None:
         with self._sums_lock:
             self.read_bytes += read_bytes
             self._text_bytes += text_bytes
+            self._characters += characters
             self._added.update(added)
 
     def so_far(self) -> Counts:
         """The counts before the late operations, once no other thread is adding."""
         self.add()
         added = dict(sorted(self._added.items()))
-        return Counts(*self._table.contents(), self.splitter.byte_level, self._text_bytes, added)
+        return Counts(
+            *self._table.contents(),
+            self.splitter.byte_level,
+            self._text_bytes,
+            added,
+            self._characters,
+            dict(sorted(self._alphabet.items())),
+        )
 
     def finish(self) -> Counts:
         counts = self.so_far()
@@ -197,6 +224,12 @@ class RunningCounts:
                 self.splitter.run(self._late_operations, block, segments=segments),
                 slice(first, last),
             )
+
+
+def _bytes_of(batch: Batch) -> NDArray[np.uint8]:
+    text = batch.data[batch.offsets[0] : batch.offsets[-1]]
+    text.flags.writeable = False  # Some batches are, and each kind of array is compiled anew.
+    return text
 
 
 def parts(batch: Batch) -> Iterator[Batch]:

@@ -42,6 +42,7 @@ class BulkEncoder:
     """Gives the library's ids, without the template. Threads may share one, and run at once."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
+        tokenizer.require_usable_ids()
         vocabulary = tokenizer.vocabulary
         self._splitter = Splitter(tokenizer.pipeline)
         #: False under BPE dropout, where one text has many encodings.

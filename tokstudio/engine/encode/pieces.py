@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -18,7 +19,7 @@ from tokstudio.engine.encode.words import WordLevelModel, WordPieceModel
 from tokstudio.engine.messages import EncodeError
 from tokstudio.jit import THREADS, kernel, lean_kernel
 from tokstudio.progress import SILENT, Progress
-from tokstudio.tokenizer.backend import Backend, backend_errors
+from tokstudio.tokenizer.backend import Backend, backend_errors, require_small_stretch
 from tokstudio.tokenizer.spelling import BYTE_CHARS
 from tokstudio.tokenizer.vocabulary import ModelKind, Vocabulary
 
@@ -39,6 +40,18 @@ _MODELS: dict[ModelKind, Callable[[Vocabulary], _Model]] = {
     "Unigram": UnigramModel.of,
 }
 _built: WeakKeyDictionary[Vocabulary, PieceEncoder] = WeakKeyDictionary()
+
+
+class EncodedBlock(NamedTuple):
+    """The ids of some counted pieces, from the `first` on, and how often each piece occurs."""
+
+    first: int
+    ids: Ids
+    bounds: Ints
+    times: Ints
+
+    def tally(self, frequencies: Ints) -> None:
+        _tally(self.ids, self.bounds, self.times, frequencies)
 
 
 class PieceEncoder:
@@ -65,18 +78,20 @@ class PieceEncoder:
         self, counts: Counts, size: int, progress: Progress = SILENT, *, added: bool = False
     ) -> Ints:
         """How often the model gives each of `size` ids. `added` counts added tokens too."""
+        frequencies = added_frequencies(counts, size) if added else np.zeros(size, np.int64)
+        for block in self.blocks(counts, progress):
+            block.tally(frequencies)
+        return frequencies
 
-        def encoded(block: tuple[int, int]) -> tuple[Ids, Ints, Ints]:
+    def blocks(self, counts: Counts, progress: Progress) -> Iterator[EncodedBlock]:
+        """All the pieces, encoded on all cores."""
+
+        def encoded(block: tuple[int, int]) -> EncodedBlock:
             offsets, times = counts.offsets[block[0] : block[1] + 1], counts.counts[slice(*block)]
             ids, bounds = self.encode(counts.data, offsets, counts.byte_level, progress=progress)
-            return ids, bounds, times.copy()
+            return EncodedBlock(block[0], ids, bounds, times.copy())
 
-        frequencies = np.zeros(size, np.int64)
-        for part in in_order(encoded, blocks(counts.offsets, _BLOCK), THREADS):
-            _tally(*part, frequencies)
-        if added:
-            frequencies[list(counts.added)] += np.fromiter(counts.added.values(), np.int64)
-        return frequencies
+        return in_order(encoded, blocks(counts.offsets, _BLOCK), THREADS)
 
     def encode_counted(self, counts: Counts, progress: Progress) -> tuple[Ids, Ints]:
         return self.encode(counts.data, counts.offsets, counts.byte_level, progress=progress)
@@ -110,8 +125,16 @@ class PieceEncoder:
         return ids, bounds
 
 
+def added_frequencies(counts: Counts, size: int) -> Ints:
+    """Of `size` ids, with those of the added tokens filled in."""
+    frequencies = np.zeros(size, np.int64)
+    frequencies[list(counts.added)] = np.fromiter(counts.added.values(), np.int64)
+    return frequencies
+
+
 def backend_ids(backend: Backend, batch: Batch, *, marked: bool = False) -> tuple[Ids, Ints]:
     """The ids of each text as the library encodes it, on all cores, without the template."""
+    require_small_stretch(np.diff(batch.offsets).max(initial=0))
     with backend_errors("The tokenizer failed on this text: run `tokstudio check` on it."):
         encode = backend.encode_batch if marked else backend.encode_batch_fast
         encodings = encode(batch.texts(), add_special_tokens=False)

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from tokstudio.engine.arrays import AnyInts, blocks, code_point_at
+from tokstudio.engine.arrays import AnyInts
+from tokstudio.engine.characters import piece_characters
 from tokstudio.engine.counts import Counts
-from tokstudio.engine.merge.cells import TASK_SIZE, Sequences
+from tokstudio.engine.merge.cells import Sequences
 from tokstudio.engine.merge.grow import Rules, Start
-from tokstudio.jit import lean_kernel
 from tokstudio.progress import Progress
 from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.tokenizer.spelling import BYTE_CHARS
@@ -34,7 +33,7 @@ def first_tokens(
         lengths, highest = np.diff(counts.offsets), 0xFF
         alphabet = dict(sorted(zip(BYTE_CHARS, range(256), strict=True)))
     else:
-        lengths, frequencies = _characters(counts, progress)
+        lengths, frequencies = piece_characters(counts, progress)
         codes = np.flatnonzero(frequencies != 0)
         chars = _commonest(codes, frequencies[codes], pipeline.space_characters, limit)
         alphabet = {char: ord(char) for char in chars}
@@ -69,36 +68,6 @@ def _always_alone(alphabet: Iterable[str], pipeline: Pipeline) -> set[str]:
         return set()
     trial = "".join(f"aa{char}aa " for char in alphabet)
     return {piece for piece in pipeline.cut(trial) if len(piece) == 1}
-
-
-def _characters(counts: Counts, progress: Progress) -> tuple[AnyInts, AnyInts]:
-    """How many characters each piece has, and how often each code point occurs."""
-    lengths = np.zeros(len(counts), np.int64)
-    frequencies = np.zeros(sys.maxunicode + 1, np.int64)
-    for first, last in blocks(counts.offsets, TASK_SIZE):
-        progress.check()
-        _scan(counts.data, counts.offsets, counts.counts, first, last, lengths, frequencies)
-    return lengths, frequencies
-
-
-@lean_kernel
-def _scan(
-    data: AnyInts,
-    offsets: AnyInts,
-    counts: AnyInts,
-    first: int,
-    last: int,
-    lengths: AnyInts,
-    frequencies: AnyInts,
-) -> None:
-    for piece in range(first, last):
-        at, length = offsets[piece], 0
-        while at < offsets[piece + 1]:
-            code, size = code_point_at(data, at)
-            frequencies[code] += counts[piece]
-            at += size
-            length += 1
-        lengths[piece] = length
 
 
 def _commonest(codes: AnyInts, frequencies: AnyInts, required: str, limit: int) -> list[str]:

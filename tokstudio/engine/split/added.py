@@ -141,6 +141,9 @@ def _cut_out(
                 start = _previous(kinds, start)
             while option & _RSTRIP and end < last and kinds[end] & (_SPACE | _CONTINUATION):
                 end += 1
+            if option & _LSTRIP and end <= free:  # The token before has stripped all of this one.
+                matches[match - 1, 3] = -1
+                continue
             new_starts[count], new_ends[count] = free, start
             count += free < start
             free = end

@@ -259,6 +259,7 @@ class Splitter:
         with backend_errors(REMEDY):
             #: Raw bytes are not yet spelled in the byte-level alphabet, as the model sees them.
             self.operations, self.byte_level = _compile(pipeline)
+        self.may_delete = pipeline.may_delete
         self._buffers = Buffers()
 
     @property

@@ -21,7 +21,7 @@ from tokstudio.engine.split.text import (
     nonempty_pieces,
 )
 from tokstudio.jit import inlined, lean_kernel, load_word, store_word
-from tokstudio.tokenizer.backend import Backend
+from tokstudio.tokenizer.backend import Backend, require_small_stretch
 
 
 class Substitute(Operation):
@@ -62,6 +62,7 @@ class Respell(Operation):
         return _spliced(self, text, edits, *memo.look_up(edits), buffers)
 
     def _ask(self, texts: Batch) -> Batch:
+        require_small_stretch(np.diff(texts.offsets).max(initial=0))
         answers = list(map(self._respell, texts.texts()))
         data = np.frombuffer(b"".join(answers), np.uint8)
         return Batch(data, offsets_of(list(map(len, answers))))

@@ -11,11 +11,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from tokstudio.analysis.figures import percent
 from tokstudio.dataset.plan import Plan
 from tokstudio.dataset.report import DatasetTotals
 from tokstudio.dataset.settings import LONGEST_ROW
-from tokstudio.display import counted
+from tokstudio.display import counted, percent
 from tokstudio.gui.dataset.job import DatasetJob, DatasetPage
 from tokstudio.gui.theme import theme
 from tokstudio.gui.widgets.banner import Banner

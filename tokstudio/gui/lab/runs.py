@@ -8,7 +8,8 @@ from functools import partial
 from PySide6.QtCore import QItemSelectionModel
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tokstudio.display import byte_size, counted, duration
+from tokstudio.analysis.loss import LOST_MEANS
+from tokstudio.display import byte_size, counted, duration, percent
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.export.panel import ExportDialog
 from tokstudio.gui.lab.page import LabPage
@@ -32,7 +33,9 @@ _COLUMNS = {
     "Name": "",
     "Model": "",
     "Size": "Entries in the vocabulary.",
-    "Bytes/token, training text": "For held-out text, use Compare.",
+    "Lost": f"Of the training text. {LOST_MEANS}",
+    "Bytes/token": "For held-out text, use Compare.",
+    "Measured on": "The text that gave the bytes per token.",
     "Saved": "",
 }
 _ROWS = QItemSelectionModel.SelectionFlag.Select | QItemSelectionModel.SelectionFlag.Rows
@@ -164,13 +167,15 @@ class RunsPage(LabPage):
 
 def _cells(run: Run | DamagedRun) -> tuple[str, ...]:
     if isinstance(run, DamagedRun):
-        return (f"{run.id} (cannot be read)", "", "", "", "")
+        return (f"{run.id} (cannot be read)", *[""] * (len(_COLUMNS) - 1))
     record = run.record
     return (
         run.name,
         "Adapted" if record.recipe.base else record.recipe.model.type,
         f"{record.vocab_size:,}",
+        percent(record.loss.share) if record.loss else "–",
         f"{record.bytes_per_token:.3f}" if record.bytes_per_token else "–",
+        record.measured_on if record.bytes_per_token else "",
         f"{run.created.astimezone():%Y-%m-%d %H:%M}",
     )
 

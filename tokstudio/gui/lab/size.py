@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QWidget
 
-from tokstudio.analysis.figures import percent
+from tokstudio.analysis.loss import LOST_MEANS
 from tokstudio.analysis.preview import Preview
 from tokstudio.analysis.sizing import RARE_BELOW, Curve, knee, value_at, why_not_resizable
-from tokstudio.display import counted
+from tokstudio.display import counted, percent
 from tokstudio.gui.lab.page import LabPage
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
@@ -109,11 +109,13 @@ class SizeStudy(QWidget):
         self.model_width.setRange(1, 65_536)
         self.model_width.setValue(768)
         self.suggestion = Button("", self._take_knee, kind="quiet", icon="sparkle")
+        self.lost = Stat("Text lost")
+        describe(self.lost, "Text lost", f"{LOST_MEANS} It is the same at every size.")
         self.stats = {
             name: Stat(name) for name in ("Bytes per token", "Rare tokens", "Embedding parameters")
         }
         describe(self.stats["Rare tokens"], "Rare tokens", _RARE)
-        self.compression = Plot("On training text", "Vocabulary size", "Bytes per token")
+        self.compression = Plot("On the training text", "Vocabulary size", "Bytes per token")
         self.rare = Plot(
             f"Seen under {RARE_BELOW} times", "Vocabulary size", "% of entries, on training text"
         )
@@ -133,7 +135,7 @@ class SizeStudy(QWidget):
         width = column(Label("Model width", "caption"), self.model_width, spacing=2)
         self.setLayout(
             column(
-                row(size, *self.stats.values(), STRETCH, width, spacing=MARGIN),
+                row(size, self.lost, *self.stats.values(), STRETCH, width, spacing=MARGIN),
                 row(self.suggestion, STRETCH),
                 self.message,
                 (row((Tile("", self.compression), 1), (Tile("", self.rare), 1)), 1),
@@ -164,7 +166,10 @@ class SizeStudy(QWidget):
         self.message.clear()
         sizes, ratios = zip(*self._curve, strict=True)
         marks = [(knee(self._curve), "Knee")]
-        self.compression.set_series([Series("Training text", sizes, ratios)], marks=marks)
+        text = run.record.measured_on
+        self.compression.set_series([Series(text.capitalize(), sizes, ratios)], marks=marks)
+        self.compression.title.setText(f"On the {text}")
+        self.lost.set_value(percent(run.record.loss.share) if run.record.loss else "–")
         self.suggestion.set_text(f"Suggested: {knee(self._curve):,}, where the gain flattens")
         self.vocab_size.setRange(sizes[0], sizes[-1])
         self._take_knee()

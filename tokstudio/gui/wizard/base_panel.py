@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QLineEdit
 
-from tokstudio.analysis.record import Comparison, TextComparison
+from tokstudio.analysis.loss import LOST_MEANS
+from tokstudio.analysis.record import WEIGHTED_TEXT, Comparison, TextComparison
 from tokstudio.display import counted, printable
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.studio import Studio
@@ -182,11 +183,11 @@ class RenamePanel(Page):
 
 _COLUMNS = {
     "Text": "Training text flatters the new tokenizer; hold some out on the Corpus page.",
+    "Lost": LOST_MEANS,
     "Before": "The old tokenizer's tokens.",
     "After": "The new tokenizer's tokens.",
     "Change": "In the number of tokens.",
     "Bytes/token": "Higher makes texts shorter.",
-    "Unknown": "How often the unknown token occurs.",
 }
 _HOW = f"The export holds this script and {ID_MAP}, which says where each id comes from."
 
@@ -242,7 +243,10 @@ class BeforeAndAfter(Page):
         self._shown = attachments[COMPARISON]
         comparison = Comparison.model_validate_json(self._shown)
         self.sizes.setText(f"From {comparison.size_before:,} to {comparison.size_after:,} tokens")
-        self.table.set_rows([_cells(text) for text in comparison.texts])
+        rows = [_cells(text) for text in comparison.texts]
+        if self.studio.result and self.studio.result.record.measured_on == WEIGHTED_TEXT:
+            rows[0][0] = WEIGHTED_TEXT.capitalize()
+        self.table.set_rows(rows)
         self.table.fit_height(len(comparison.texts))
         self.snippet.set_text(attachments[SNIPPET])
 
@@ -250,9 +254,9 @@ class BeforeAndAfter(Page):
 def _cells(text: TextComparison) -> list[str]:
     return [
         text.text,
+        " → ".join(text.lost),
         f"{text.tokens_before:,}",
         f"{text.tokens_after:,}",
         text.change,
         "{:.2f} → {:.2f}".format(*text.bytes_per_token),
-        f"{text.unknown_before:,} → {text.unknown_after:,}",
     ]

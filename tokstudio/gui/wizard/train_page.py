@@ -101,6 +101,9 @@ class TrainPage(Page):
         elif studio.out_of_date:
             detail = f"{studio.change_since_training}. Train again to catch up."
             status = "warning", "Out of date", detail
+        elif studio.result and studio.result.record.warnings():
+            detail = "See below what is lost. You can still try it on the next page, or export it."
+            status = "warning", "Your tokenizer loses some of your text", detail
         elif studio.result:
             status = "success", "Your tokenizer is ready", "Try it on the next page, or export it."
         else:
@@ -118,7 +121,9 @@ class TrainPage(Page):
             return
         self._shown_messages = (blocking, error, notes)
         banners = [self._problem_banner(problem) for problem in blocking or _problems_of(error)]
-        banners += [Banner(note) for note in notes]
+        warnings = studio.result.record.warnings() if studio.result and notes else []
+        banners += [Banner(warning, "warning") for warning in warnings]
+        banners += [Banner(note) for note in notes if note not in warnings]
         clear(self._banners)
         add(self._banners, *banners)
         self._messages.setVisible(bool(banners))

@@ -48,7 +48,7 @@ def resized(run: SavedRun, size: int) -> TrainResult:
         vocab_size=size,
         curve=smaller.curve,
         bytes_per_token=dict(record.curve).get(size, 0),
-        notes=(f"Cut from a run of {record.vocab_size:,} tokens.",),
+        notes=(f"Cut from a run of {record.vocab_size:,} tokens.", *record.warnings()),
     )
     return TrainResult(assemble(recipe, smaller), record)
 

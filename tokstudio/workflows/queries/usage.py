@@ -21,7 +21,6 @@ from tokstudio.engine.encode.pieces import PieceEncoder
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus
 from tokstudio.tokenizer.tokenizer import Tokenizer
-from tokstudio.workflows.compare import unweighted
 from tokstudio.workflows.open import TokenizerSource, open_tokenizer, training_recipe, with_hashes
 
 EXAMPLES = 5
@@ -38,7 +37,7 @@ def usage(
     cache: bool = False,
     progress: Progress = SILENT,
 ) -> Usage:
-    tokenizer, corpus = open_tokenizer(source), unweighted(corpus)
+    tokenizer, corpus = open_tokenizer(source), corpus.unweighted()
     counts, record = count_corpus(
         corpus, tokenizer.pipeline, part=part, cache=cache, progress=progress
     )
@@ -64,7 +63,7 @@ def examples(
     tokenizer = open_tokenizer(source)
     encoder = BulkEncoder(tokenizer.steady)
     found: list[list[Span]] = []
-    for batch in Reader(unweighted(corpus), part=part, progress=progress).batches():
+    for batch in Reader(corpus.unweighted(), part=part, progress=progress).batches():
         # The library is slow, so it gets only the short passages where the engine saw the token.
         passages = cut_long(Rows.apart(batch), _PASSAGE_BYTES).batch
         for index in _holding(encoder, passages, token_id):

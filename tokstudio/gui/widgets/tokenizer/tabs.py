@@ -108,7 +108,8 @@ class HealthPanel(EntryPanel):
         found = Counter(finding.status for finding in findings)
         named: dict[Status, str] = {"fail": "failure", "warn": "warning"}
         parts = [counted(found[status], noun) for status, noun in named.items() if found[status]]
-        self.summarized.emit(", ".join(parts) or "all pass")
+        complete = all(finding.measured for finding in findings)
+        self.summarized.emit(", ".join(parts) or ("all pass" if complete else "no corpus tried"))
 
     def _fail(self, error: TokstudioError) -> None:
         retry = [("Try again", partial(self.load, self.entry))] if self.entry else []
@@ -122,5 +123,6 @@ def _finding_row(finding: Finding) -> QWidget:
         add(words, Label(printable(finding.example), "mono", wrap=True, selectable=True))
         add(words, Label(printable(finding.remedy), wrap=True, selectable=True))
     line = row((words, 1), spacing=12)
-    line.addWidget(Badge(*_LOOKS[finding.status]), 0, Qt.AlignmentFlag.AlignTop)
+    badge = Badge(*_LOOKS[finding.status]) if finding.measured else Badge("Not measured")
+    line.addWidget(badge, 0, Qt.AlignmentFlag.AlignTop)
     return panel(line)
