@@ -75,7 +75,7 @@ def test_a_deleted_run_is_kept_for_a_week_from_its_deletion():
         ("run.json", "{", "cannot read run.json"),
         ("run.json", "[]", "cannot read run.json"),
         ("run.json", '{"format": 1}', "name field required"),
-        ("run.json", '{"format": 2}', "newer tokstudio"),
+        ("run.json", '{"format": 3}', "newer tokstudio"),
         ("recipe.toml", "format = 1\nmodel = 3", "cannot read recipe.toml"),
         ("recipe.toml", None, "cannot read recipe.toml"),
     ],

@@ -189,7 +189,7 @@ def test_the_share_is_of_the_text_before_it_is_taken_apart():
     text = "한국어 " * 10
     assert len(unicodedata.normalize("NFD", text)) > 2 * len(text)
     subject = with_steps(TEXT, "wordlevel", normalizers=[{"type": "NFD"}])
-    assert 0.75 <= tokstudio.compare(subject, [pasted(text)])[0].overall.unknown_rate <= 1
+    assert tokstudio.compare(subject, [pasted(text)])[0].overall.unknown_rate == 0.75
 
 
 @pytest.mark.parametrize("preset", ["gpt2", "bpe"])

@@ -131,7 +131,7 @@ def colliding_words(
         if changes.altered.isdisjoint("".join(group)):
             continue
         spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for word in sorted(group):
+        for word in sorted(group, key=lambda word: (-len(word), word)):
             spellings[_BLANK.sub("", folded(word))][word] = group[word]
         ranked = sorted(spellings.values(), key=Counter.total, reverse=True)
         rarer = (each for spelling in ranked[1:] for each in spelling.items())

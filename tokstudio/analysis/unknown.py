@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import heapq
+import itertools
+import math
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -13,8 +16,8 @@ from tokstudio.engine.characters import by_character, piece_characters, piece_le
 from tokstudio.engine.counts import Counts
 from tokstudio.engine.encode.pieces import EncodedBlock
 from tokstudio.progress import Progress
-from tokstudio.tokenizer.spelling import BYTE_CHARS, to_byte_chars
-from tokstudio.tokenizer.tokenizer import Tokenizer, spelling_of
+from tokstudio.tokenizer.spelling import BYTE_CHARS
+from tokstudio.tokenizer.tokenizer import Tokenizer
 
 EXAMPLES = 4
 _LONGEST_EXAMPLE = 24
@@ -78,24 +81,36 @@ class UnknownText:
 
     def found(self) -> tuple[int, str]:
         """How many characters of the text are lost, and the worst cases."""
-        counts, tokenizer = self._counts, self._tokenizer
         if self._drops_bytes:
             return self._with_absent_bytes()
         if not (lost := int(self._lost.sum())):
             return 0, ""
-        if tokenizer.pipeline.normalizer:
-            # Normalizing can make three characters of one, as NFD does in Korean.
-            normalized = int(piece_lengths(counts, np.arange(len(counts))) @ counts.counts)
-            lost = -(-lost * min(counts.characters, normalized) // normalized)
+        if self._tokenizer.pipeline.decomposes:
+            lost = math.ceil(math.fsum(map(self._composed, np.flatnonzero(self._lost).tolist())))
         least = max(np.sort(self._lost)[-EXAMPLES:][0], 1)
-        worst = (
-            (-self._lost[at], counts.piece(at))
-            for at in np.flatnonzero(self._lost >= least).tolist()
+        worst = np.flatnonzero(self._lost >= least).tolist()
+        worst = heapq.nsmallest(
+            EXAMPLES, worst, key=lambda at: (-self._lost[at], self._counts.piece(at))
         )
-        pieces = (piece for _, piece in heapq.nsmallest(EXAMPLES, worst))
-        spell = to_byte_chars if counts.byte_level else bytes.decode
-        texts = map(spelling_of(tokenizer.pipeline).text_of, map(spell, pieces))
-        return lost, listed(text.strip() or text for text in texts)
+        texts = [self._text(at).strip() or self._text(at) for at in worst]
+        vocabulary = self._tokenizer.vocabulary
+        if vocabulary.kind in ("BPE", "Unigram") and not self._tokenizer.pipeline.byte_level:
+            # These lose single characters, which a long piece would hide.
+            absent = (char for char in dict.fromkeys("".join(texts)) if char not in vocabulary.ids)
+            texts = list(itertools.islice(absent, EXAMPLES)) or texts
+        return lost, listed(texts)
+
+    def _text(self, at: int) -> str:
+        text, marker = (
+            self._counts.piece(at).decode(errors="replace"),
+            self._tokenizer.spelling.space,
+        )
+        return text.replace(marker or " ", " ")
+
+    def _composed(self, at: int) -> float:
+        """A piece's loss in characters as they are written: NFD makes three of a Korean one."""
+        text = self._text(at)
+        return int(self._lost[at]) * len(unicodedata.normalize("NFC", text)) / len(text)
 
     def _with_absent_bytes(self) -> tuple[int, str]:
         """A character is lost with any one of its bytes."""

@@ -119,6 +119,15 @@ class Pipeline:
         )
 
     @property
+    def decomposes(self) -> bool:
+        """Whether letters are taken apart, as they also are to strip their marks."""
+        return any(
+            step["type"] in ("NFD", "NFKD")
+            or step.get("lowercase" if step.get("strip_accents") is None else "strip_accents")
+            for step in self.normalizers
+        )
+
+    @property
     def space_marker(self) -> str:
         """What stands for a space in the pieces and is decoded as one, such as "▁"; or nothing."""
         return next((text for text, is_marker in self._for_spaces() if is_marker), "")

@@ -154,7 +154,7 @@ def test_held_out_files_are_chosen_and_a_lossy_tokenizer_gets_no_bar(lab, done, 
     figures = screen.corpus.figures
     assert [series.kind for series in figures.compression.figure.series] == ["bars", "points"]
     assert row_text(figures.table, 0)[1] == "held-out"
-    assert "(lossy)" in row_text(figures.table, 0)[3]
+    assert "(lossy)" in row_text(figures.table, 0)[4]
     assert figures.table.columnWidth(0) > 150 and not figures.table.horizontalScrollBar().maximum()
 
 

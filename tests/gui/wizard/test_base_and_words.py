@@ -45,7 +45,7 @@ def test_choosing_renaming_and_training_shows_before_and_after(qtbot, studio, pa
     tokenizer = studio.result.tokenizer
     assert tokenizer.token_to_id("<b>") == 1
     assert "From 600 to 700 tokens" in shown_text(panel)
-    assert row_text(panel.result.table, 0)[2] == f"{len(ids_of(tokenizer, russian(1))):,}"
+    assert row_text(panel.result.table, 0)[3] == f"{len(ids_of(tokenizer, russian(1))):,}"
     assert panel.result.snippet.text() == studio.result.attachments[SNIPPET]
 
     click(panel, "Keep <|pad|>")

@@ -46,7 +46,7 @@ class RunsPage(LabPage):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._runs: list[Run | DamagedRun] = []
-        self.table = CellTable("Runs", _COLUMNS, wide=[0], numeric=[2, 3, 4])
+        self.table = CellTable("Runs", _COLUMNS, wide=[0], numeric=[2, 3, 4, 6])
         self.table.setSelectionMode(CellTable.SelectionMode.ExtendedSelection)
         self.details = RunDetails()
         self.message = Banner()

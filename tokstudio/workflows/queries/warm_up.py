@@ -22,6 +22,7 @@ from tokstudio.workflows.compare import compare
 from tokstudio.workflows.train import train
 
 _TEXT = "Warm up, café: the warmer the better.\n<|endoftext|> [UNK] <unk> the war"
+_UNSEEN = " 新"
 #: Between them, these presets use every model and every kind of stage that presets have.
 _PRESETS = ("bytelevel", "sentencepiece", "bert", "wordlevel", "bpe", "unigram", "superword")
 
@@ -57,7 +58,7 @@ def _train(preset: str, progress: Progress) -> None:
 def _use(preset: str, progress: Progress) -> None:
     recipe = _recipe(preset)
     result = train(recipe, cache=False, progress=progress)
-    compare([result], recipe.corpus, progress=progress)
+    compare([result], [Source(kind="text", location=_TEXT + _UNSEEN)], progress=progress)
     BulkEncoder(result.trained).encode(Batch.of([_TEXT]))
 
 
