@@ -7,7 +7,6 @@ import pytest
 import tokstudio
 from tests.support.json_edits import added_token, json_of, rewritten
 from tests.support.recipes import trained_on
-from tokstudio.analysis.health.report import health_report
 from tokstudio.analysis.secrets import is_long_line, key_parts, looks_secret
 from tokstudio.recipe.presets import PRESETS
 

@@ -20,8 +20,8 @@ LOST_MEANS = (
 REMEDIES: dict[Kind, str] = {
     "unknown": "Use a larger vocabulary, a subword model or byte fallback, or train on this kind"
     " of text.",
-    "deleted": "Unless that is meant, train without the step that removes them.",
-    "colliding": "Unless that is meant, train without the step that strips marks or characters.",
+    "deleted": "Unless that is meant, choose a pipeline or a base tokenizer that keeps them.",
+    "colliding": "Unless that is meant, choose a pipeline or a base tokenizer that strips nothing.",
 }
 
 

@@ -30,15 +30,18 @@ class Record(Options):
     #: What the user should know about the result, such as why the vocabulary is smaller.
     notes: tuple[str, ...] = ()
 
+    @property
+    def measured_text(self) -> str:
+        """Such as "training text (3 MB), without weights"."""
+        size = f" ({byte_size(self.measured_bytes)})" if self.measured_bytes else ""
+        weights = self.loss and self.recipe.corpus != self.recipe.corpus.unweighted()
+        return f"{self.measured_on}{size}{', without weights' if weights else ''}"
+
     def figures(self) -> list[str]:
         """A line for each, loss first, that names its text and holds none of it."""
-        size = f" ({byte_size(self.measured_bytes)})" if self.measured_bytes else ""
-        weights = self.recipe.corpus != self.recipe.corpus.unweighted()
-        without = ", without weights" if weights and self.loss else ""
         lines = [f"Coverage of the {TRAINING_TEXT}: {self.loss}"] if self.loss else []
         if self.bytes_per_token:
-            text = f"{self.measured_on}{size}{without}"
-            lines.append(f"Bytes per token on the {text}: {self.bytes_per_token:.2f}")
+            lines.append(f"Bytes per token on the {self.measured_text}: {self.bytes_per_token:.2f}")
         return lines
 
     def warnings(self) -> list[str]:

@@ -7,12 +7,10 @@ from contextlib import suppress
 
 from tokstudio.analysis.finding import Finding
 from tokstudio.analysis.health.report import health_report
-from tokstudio.corpus.errors import CorpusError
-from tokstudio.corpus.lines import training_lines
 from tokstudio.analysis.loss import Loss
 from tokstudio.analysis.record import TRAINING_TEXT
 from tokstudio.corpus.errors import CorpusError
-from tokstudio.corpus.selection import Part
+from tokstudio.corpus.lines import training_lines
 from tokstudio.engine.messages import EncodeError
 from tokstudio.errors import TokstudioError
 from tokstudio.progress import SILENT, Progress
@@ -65,9 +63,7 @@ def _trained_on(result: TrainResult, progress: Progress) -> list[str]:
     return []
 
 
-def _loss(
-    tokenizer: Tokenizer, corpus: Corpus, progress: Progress
-) -> Loss | TokstudioError | None:
+def _loss(tokenizer: Tokenizer, corpus: Corpus, progress: Progress) -> Loss | TokstudioError | None:
     if tokenizer.highest_id > MAX_ID:
         return None
     if tokenizer.spells_everything and not tokenizer.pipeline.may_delete:

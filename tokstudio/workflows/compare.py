@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
+from pathlib import Path
 
 from tokstudio.analysis.census import Census, Cuts, batches_and_cuts
 from tokstudio.analysis.figures import Measurement, Provenance
@@ -25,11 +26,10 @@ from tokstudio.engine.counts import Counts
 from tokstudio.errors import TokstudioError
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, CorpusLike
-from pathlib import Path
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.runs.format import Run
-from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.runs.store import RunStore, default_name
+from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.workflows.open import (
     SavedRun,
     TokenizerSource,

@@ -34,6 +34,7 @@ class TrainFigures(Tile):
         self.size_stat, self.ratio = Stat("Tokens in the vocabulary"), Stat("Bytes per token")
         self.lost = Stat("Training text lost")
         describe(self.lost, "Training text lost", LOST_MEANS)
+        self.measured_on = Label(role="caption", wrap=True)
         self.text_read, self.time = Stat("Text read"), Stat("Time taken")
         self.newest = TokenView(max_lines=1, name="Newest tokens")
         self.plot = Plot("Compression as it grows", "Vocabulary size", "Bytes per token")
@@ -43,7 +44,7 @@ class TrainFigures(Tile):
         self._spelling_task = studio.task(Lane.FILES, self, self._set_spelling)
         self._newest_task = studio.task(Lane.PREVIEW, self, self._show_newest)
         stats = row(self.size_stat, self.lost, self.ratio, self.text_read, self.time)
-        add(self.body, stats, divider(), self._newest, (self.plot, 1))
+        add(self.body, stats, self.measured_on, divider(), self._newest, (self.plot, 1))
 
     def begin(self, recipe: Recipe) -> None:
         self._spelling_task.start(lazy.workflows.queries.rehearsal.spelling, without_corpus(recipe))
@@ -53,7 +54,7 @@ class TrainFigures(Tile):
         self._result = None
         self._newest_task.drop()
         self._show(live.size, live.curve[-1][1] if live.curve else 0, live.curve)
-        self._name_text("text being merged" if live.curve else "")
+        self._name_text("pieces being merged, with any weights" if live.curve else "")
         self.lost.set_value(_UNKNOWN)
         self._show_newest([self._spelling.readable(token) for token in reversed(live.newest)])
         self.text_read.set_value(_UNKNOWN)
@@ -67,7 +68,7 @@ class TrainFigures(Tile):
             return
         self._result, record = result, result.record
         self._show(record.vocab_size, record.bytes_per_token, record.curve)
-        self._name_text(record.measured_on)
+        self._name_text(record.measured_text if record.bytes_per_token else "")
         self.lost.set_value(percent(record.loss.share) if record.loss else _UNKNOWN)
         self.lost.setVisible(record.loss is not None)
         self._newest_task.start(
@@ -82,7 +83,8 @@ class TrainFigures(Tile):
         self._spelling = spelling
 
     def _name_text(self, text: str) -> None:
-        self.ratio.name.setText(f"Bytes per token, {text}" if text else "Bytes per token")
+        self.measured_on.setText(f"Bytes per token are of the {text}.")
+        self.measured_on.setVisible(bool(text))
 
     def _show(self, size: int, ratio: float, curve: Sequence[tuple[int, float]]) -> None:
         self.size_stat.set_value(f"{size:,}" if size else _UNKNOWN)
