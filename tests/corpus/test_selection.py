@@ -237,6 +237,8 @@ def test_sample_lines_show_every_source_and_cut_long_lines(numbered, tmp_path):
 def test_health_is_not_checked_on_held_out_text(tmp_path, monkeypatch):
     corpus = Corpus.of(saved(tmp_path / "a.txt", TEXT[:9000]), documents="line", held_out=0.5)
     result = tokstudio.train(tokstudio.Recipe.from_preset("bytelevel", corpus, vocab_size=300))
-    monkeypatch.setattr("tokstudio.workflows.check.health_report", lambda _, found, **__: found)
+    monkeypatch.setattr(
+        "tokstudio.workflows.check.health_report", lambda _, found, *_a, **__: found
+    )
     for found in (tokstudio.check(result), tokstudio.check(result.trained, corpus)):
         assert found and set(found) <= {text.strip("\n") for text in segments(corpus)}
