@@ -37,7 +37,9 @@ def test_the_same_text_gives_the_same_bytes_however_it_was_saved(train, tmp_path
 
 def test_options_and_weights_reach_the_recipe(train, tmp_path, english_file):
     options = "--sample 100KB --held-out 0.1 --seed 3 --exclude a --exclude b --skip-bad"
-    assert train(f"{english_file}::2.5", *options.split()).code == 0
+    for name in ("a", "b", "c"):
+        saved(tmp_path / "data" / name, english_file.read_bytes())
+    assert train(f"{tmp_path / 'data'}::2.5", *options.split()).code == 0
     corpus = Recipe.load(tmp_path / "out" / "tokstudio-recipe.toml").corpus
     assert (corpus.sample_bytes, corpus.held_out, corpus.seed) == (100_000, 0.1, 3)
     assert (corpus.exclude, corpus.skip_bad, corpus.sources[0].weight) == (("a", "b"), True, 2.5)

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -6,6 +7,7 @@ import pytest
 from transformers import AutoTokenizer
 
 import tokstudio
+from tests.support.corpus import saved
 from tests.support.recipes import trained_on
 from tokstudio.cli.exporter import exporter
 from tokstudio.recipe.presets import PRESETS
@@ -168,6 +170,10 @@ def test_the_program_exports_from_a_second_process_and_relays_its_errors(corpus,
 @pytest.mark.parametrize("option", ["--exclude", "-o"])
 def test_an_argument_that_is_not_utf8_gives_a_message(cli, corpus, tmp_path, option):
     odd = tmp_path / "caf\udce9"
+    if option == "--exclude":
+        for name in ("a.txt", odd.name):
+            shutil.copy(corpus, saved(tmp_path / "data" / name, ""))
+        corpus, odd = tmp_path / "data", odd.name
     ran = cli("train", corpus, "-o", tmp_path / "out", "--vocab-size", 300, option, odd)
     assert ran.code == 1
     assert "not valid Unicode" in ran.err

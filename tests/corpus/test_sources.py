@@ -75,9 +75,11 @@ def test_folders_and_archives_are_read_alike(collection, any_size):
     reader = Reader(Corpus.of(collection))
     texts = [text for batch in reader.batches() for text in batch.texts()]
     assert texts == ["one", "two", "three", "four", "five"]
-    left_out = {item.name.partition("/")[0]: item.reason for item in reader.left_out}
+    (account,) = (source.account for source in reader.record.sources)
+    left_out = {item.name.partition("/")[0]: item.reason for item in account.left_out}
     assert left_out == {".git": "hidden", "logo.png": "an image"}
-    assert "logo.png (an image)" in reader.record.left_out
+    assert "logo.png (an image)" in reader.record.notes()[0]
+    assert (account.read.files, account.read.records) == (6, 2)
     assert reader.fingerprint() == Reader(Corpus.of(collection)).fingerprint()
 
 
@@ -94,6 +96,48 @@ def test_patterns(collection, patterns, expected):
     assert segments(collection, **patterns) == expected
 
 
+@pytest.fixture
+def docs(tmp_path, monkeypatch):
+    for name in ("open.txt", "clients/a.txt", "clients/deep/b.log", "[old] café/c.txt"):
+        saved(tmp_path / "work/docs" / name, name)
+    (tmp_path / "link").symlink_to(tmp_path / "work")
+    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    return tmp_path / "work/docs"
+
+
+@pytest.mark.parametrize("source", ["docs", "docs/", "{docs}", "../link/docs", "."])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *("clients", "docs/clients", "./docs/clients/", "docs\\Clients", "docs/clients/*"),
+        *("{docs}/clients", "~/work/docs/clients", "~/link/docs/clients", "../work/docs/clients"),
+    ],
+)
+def test_a_pattern_may_be_a_path(docs, source, pattern):
+    found = segments(source.format(docs=docs), exclude=pattern.format(docs=docs))
+    assert found == ["open.txt", "[old] café/c.txt"]
+
+
+def test_a_pattern_may_be_a_name_with_brackets_and_accents(docs):
+    assert segments(docs, include="docs/[old] cafe\u0301") == ["[old] café/c.txt"]
+
+
+@pytest.mark.parametrize("option", ["include", "exclude"])
+@pytest.mark.parametrize("pattern", ["clinets", "other/clients", "work", "docs"])
+def test_a_pattern_that_matches_nothing_is_refused_before_any_reading(docs, option, pattern):
+    with pytest.raises(CorpusError, match=f"{option} pattern '{pattern}' matches nothing"):
+        next(Reader(Corpus.of(docs, **{option: ["a.txt", pattern]})).batches())
+
+
+def test_a_pattern_may_match_in_one_source_only_or_inside_what_is_left_out(docs, tmp_path):
+    archive = saved(tmp_path / "a.zip", zipped({"in/z.md": b"no", "y.txt": b"yes"}))
+    patterns = ["clients", "*.log", "*old*", "a.zip/in"]
+    assert segments([docs, archive], exclude=patterns) == ["open.txt", "yes"]
+    with pytest.raises(CorpusError, match="'out' matches nothing"):
+        segments([docs, archive], exclude="out")
+
+
 def test_json_in_a_project_of_code_is_code(tmp_path):
     for name in ("a.js", "b.js"):
         saved(tmp_path / name, "run()")
@@ -107,7 +151,7 @@ def test_links_that_loop_or_dangle_are_listed(tmp_path):
     (tmp_path / "gone").symlink_to(tmp_path / "nowhere")
     reader = Reader(Corpus.of(tmp_path))
     assert sum(map(len, reader.batches())) == 1
-    assert [item.name for item in reader.left_out] == ["gone", "loop"]
+    assert [item.name for item in reader.record.sources[0].account.left_out] == ["gone", "loop"]
 
 
 def test_many_small_files_arrive_in_few_batches(tmp_path):

@@ -138,7 +138,7 @@ def test_a_row_that_may_be_data_is_named_when_taken_for_a_header(tmp_path):
     path = saved(tmp_path / "a.csv", "apple\nbanana\ncherry\n")
     reader = Reader(Corpus.of(path))
     assert [batch.texts() for batch in reader.batches()] == [["banana", "cherry"]]
-    assert """'apple', taken for a header; --text-field "column 1\"""" in reader.record.left_out
+    assert """'apple', taken for a header; --text-field "column 1\"""" in reader.record.notes()[0]
     assert documents(path, text_field="column 1") == ["apple", "banana", "cherry"]
 
 
@@ -176,7 +176,7 @@ def test_a_sheet_of_notes_is_left_out_and_listed(tmp_path):
     path = workbook(tmp_path / "a.xlsx", [["Notes"], ["Exported today"]], reviews, reviews[:2])
     reader = Reader(Corpus.of(path))
     assert [text for batch in reader.batches() for text in batch.texts()] == ["Good"] * 7
-    assert [item.name for item in reader.left_out] == ["a.xlsx, sheet 'Sheet'"]
+    assert reader.record.notes() == ["Left out: a.xlsx, sheet 'Sheet' (no text column)."]
 
 
 def test_a_table_of_numbers_has_no_text(tmp_path):
@@ -425,7 +425,7 @@ def outcome(path, **options):
         texts = [text for batch in reader.batches() for text in batch.texts()]
     except CorpusError as error:
         return str(error)
-    return texts, reader.record.skipped_records
+    return texts, reader.record.skipped_records, reader.record.sources[0].account.read
 
 
 def assert_one_answer(path, good, odd, seed, **options):
@@ -443,7 +443,17 @@ def assert_one_answer(path, good, odd, seed, **options):
 
 @pytest.mark.parametrize("separator", [",", "\t", ", "])
 def test_odd_csv_gives_one_answer_at_any_size(tmp_path, separator):
-    odd = ['1|"open', '1|close"', '1|"two\nlines"', '1|"a|b"', '1|"No" she', '1|5" disk', '"', ""]
+    odd = [
+        '1|"Come in."',
+        '1|"open',
+        '1|close"',
+        '1|"two\nlines"',
+        '1|"a|b"',
+        '1|"No" she',
+        '1|5" disk',
+        '"',
+        "",
+    ]
     odd += ["1", "1|2|3", "1|x|", " ", '1|""', '1|"a""b"', "|", "\ufeff1|x", '\ufeff"1|"|x']
     good, odd = (
         [line.replace("|", separator) for line in each] for each in (["n|text", "1|ok"], odd)
@@ -473,3 +483,103 @@ def test_odd_json_lines_give_one_answer_at_any_size(tmp_path, field, good):
         "}",
     ]
     assert_one_answer(tmp_path / "a.jsonl", [line], odd, good, text_field=field)
+
+
+@pytest.mark.parametrize("field", ["", "text"])
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+@pytest.mark.parametrize("place", [1, 2, 3])
+def test_an_early_row_that_starts_with_text_is_data(tmp_path, field, gap, place):
+    lines = ["kind,message", "image,a heron", "link,see here"]
+    lines.insert(place, "text,hello there")
+    path = saved(tmp_path / "a.csv", gap.join(lines))
+    with pytest.raises(FieldError) as caught:
+        documents(path, text_field=field)
+    assert [each.name for each in caught.value.candidates] == ["kind", "message"]
+    assert documents(path, text_field="message") == [line.split(",")[1] for line in lines[1:]]
+
+
+@pytest.mark.parametrize(
+    "content", ["Exported,today\nid,text\n1,Good\n", "Exported,today\n\nwho,text\nAda,Good\n"]
+)
+def test_a_title_as_wide_as_the_table_is_no_header(tmp_path, content):
+    assert documents(saved(tmp_path / "a.csv", content)) == ["Good"]
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_several_text_fields_are_joined(tmp_path, name, any_size):
+    SAVERS[name](tmp_path / name)
+    expected = [f"Ada\n{text}" for text in TEXTS]
+    assert segments(tmp_path / name, text_field=["who", "Text"]) == expected
+    assert documents(tmp_path / name, text_field=("who", "text", "who")) == expected
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "parquet"])
+def test_nested_and_empty_fields_among_several(tmp_path, any_size, kind):
+    records = [{"q": q, "a": {"x": "One", "y": "Two"}} for q in ("Ask", "", None)] * 40
+    if kind == "parquet":
+        pq.write_table(pa.Table.from_pylist(records), tmp_path / "a.parquet")
+    else:
+        saved(tmp_path / "a.jsonl", as_json_lines(records))
+    assert segments(tmp_path, text_field=["q", "a.y"]) == ["Ask\nTwo", "Two", "Two"] * 40
+    assert segments(tmp_path, text_field=["a.x", "a.y"]) == ["One\nTwo"] * 120
+    with pytest.raises(FieldError, match="no field 'z'"):
+        segments(tmp_path, text_field=["q", "z"])
+
+
+@pytest.mark.parametrize("before", ["", "1\t"])
+@pytest.mark.parametrize("telling", ['"Wait," she said.', 'He said "no".', '"It began'])
+@pytest.mark.parametrize("between", [0, 300])
+def test_a_tsv_that_quotes_nothing_keeps_every_quote(tmp_path, any_size, before, telling, between):
+    texts = ['"Come in."', *["Plain words"] * between, telling, '"Go on."']
+    content = "\n".join(["n\ttext" if before else "text", *(before + text for text in texts)])
+    assert documents(saved(tmp_path / "a.tsv", content)) == texts
+
+
+@pytest.mark.parametrize("telling", ['Say "no"', "Two\nlines", "A\ttab"])
+def test_a_tsv_that_quotes_loses_its_quotes(tmp_path, any_size, telling):
+    content = 'n\ttext\n1\t"One, two"\n' + as_csv(
+        [*[[1, "Plain"]] * 99, [1, telling]], delimiter="\t"
+    )
+    assert documents(saved(tmp_path / "a.tsv", content)) == ["One, two", *["Plain"] * 99, telling]
+
+
+def test_quotes_still_hold_a_row_together_where_others_are_text(tmp_path, any_size):
+    content = "n\ttext\n" + '1\tA 5" disk\n2\t"Two\nlines"\n3\t"A\ttab"\n' * 30
+    assert (
+        documents(saved(tmp_path / "a.tsv", content)) == ['A 5" disk', "Two\nlines", "A\ttab"] * 30
+    )
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "json"])
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["2.0", "1", "1.10", '"2.0-beta"'],
+        ['"beta"', '"rc"', '"final"', "1.10"],
+        ["1.5", "2.50", "1e3", "true"],
+    ],
+    ids=["text last", "number last", "truth last"],
+)
+def test_a_json_column_of_mixed_values_stays_as_spelled(tmp_path, any_size, suffix, values):
+    values = [*values[:-1] * 50, values[-1]]
+    lines = [f'{{"text": "t{n}", "v": {value}}}' for n, value in enumerate(values)]
+    saved(tmp_path / "a.txt", "Before")
+    saved(
+        tmp_path / f"b.{suffix}", "\n".join(lines) if suffix == "jsonl" else f"[{','.join(lines)}]"
+    )
+    parts = list(Reader(Corpus.of(tmp_path)).rows())
+    texts = [text for rows in parts for text in rows.batch.texts()]
+    assert texts == ["Before", *(f"t{n}" for n in range(len(values)))]
+    cells = [cell for rows in parts if rows.columns for cell in rows.columns["v"].to_pylist()]
+    assert cells == [value.strip('"') for value in values]
+
+
+def test_keys_that_differ_from_row_to_row_are_kept_as_json(tmp_path):
+    metas = [{f"key{n}": n} for n in range(1000)]
+    path = saved(tmp_path / "a.jsonl", as_json_lines({"text": "x", "meta": m} for m in metas))
+    (rows,) = Reader(Corpus.of(path)).rows()
+    assert list(map(json.loads, rows.columns["meta"].to_pylist())) == metas
+    saved(path, as_json_lines({"text": "x"} | meta for meta in metas))
+    with pytest.raises(CorpusError, match=r"1,001 different fields.*--no-other-columns"):
+        documents(path)
+    assert sum(rows.documents for rows in Reader(Corpus.of(path)).rows(other_columns=False)) == 1000

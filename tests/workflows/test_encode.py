@@ -136,6 +136,11 @@ def test_sources_with_other_columns_and_types_share_one_file(text_file, tmp_path
 def test_a_column_that_one_file_cannot_hold_is_named(tmp_path, output):
     values = ([1], {"a": 1})
     corpus = [jsonl(tmp_path / f"{n}.jsonl", [{"text": "a", "odd": values[n]}]) for n in (0, 1)]
+    assert written(tokstudio.encode(PLAIN, corpus, output))["odd"] == ["[1]", '{"a": 1}']
+    output.unlink()
+    corpus = [tmp_path / f"{n}.parquet" for n in (0, 1)]
+    for path, value in zip(corpus, values, strict=True):
+        pq.write_table(pa.table({"text": ["a"], "odd": [value]}), path)
     with pytest.raises(TokstudioError, match="column 'odd'"):
         tokstudio.encode(PLAIN, corpus, output)
     assert not list(output.parent.iterdir())

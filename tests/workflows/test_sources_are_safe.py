@@ -68,7 +68,8 @@ def test_no_output_is_read_from_a_folder_or_its_copy(data, tmp_path, monkeypatch
         assert segments(data) == text
     reader = Reader(Corpus.of(shutil.copytree(data, tmp_path / "b", True, lambda *_: ["home"])))
     assert reader.fingerprint() == Reader(Corpus.of(data)).fingerprint()
-    assert {item.reason for item in reader.left_out} == {"hidden", "written by tokstudio"}
+    left_out = reader.record.sources[0].account.left_out
+    assert {item.reason for item in left_out} == {"hidden", "written by tokstudio"}
 
 
 def test_what_the_user_wrote_or_edited_beside_an_output_is_read(data):
@@ -88,7 +89,8 @@ def test_a_corpus_called_vocab_txt_stays_beside_a_model(cli, data, base, verb, n
     corpus = (data / "a.txt").rename(data / "vocab.txt")
     text = corpus.read_bytes()
     saved(data / "config.json", "{}")
-    ran = cli(*verbs(base)[verb], data / named, "--exclude", "*.json", "-o", data, "--force")
+    exclude = ["--exclude", "*.json"] if named == "." else []
+    ran = cli(*verbs(base)[verb], data / named, *exclude, "-o", data, "--force")
     assert (ran.code, corpus.read_bytes()) == (0, text)
 
 

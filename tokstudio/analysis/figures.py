@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from tokstudio.analysis.loss import LOST_MEANS
+from tokstudio.corpus.record import CorpusRecord
 from tokstudio.display import percent
 
 #: What a text is to a tokenizer. "mixed" may hold some of each; "unknown" is when we cannot tell.
@@ -91,6 +92,7 @@ class Measurement:
     sampled_documents: int = 0
     #: On how the corpus was read, such as what was left out.
     notes: list[str] = field(default_factory=list)
+    corpus: CorpusRecord = field(default_factory=CorpusRecord, repr=False)
 
     def as_json(self) -> dict[str, Any]:
         overall = asdict(self.overall)

@@ -13,6 +13,7 @@ import typer
 from tokstudio.errors import TokstudioError
 
 if TYPE_CHECKING:
+    from tokstudio.corpus.record import CorpusRecord
     from tokstudio.recipe.corpus import Corpus
 
 CorpusArgument = Annotated[
@@ -35,7 +36,12 @@ _OPTIONS: dict[str, Any] = {
     "documents": _option(
         str, "--documents", "UNIT", "One document is a file, paragraph, line or sequence."
     ),
-    "text_field": _option(str, "--text-field", "NAME", "The column or JSON field with the text."),
+    "text_field": _option(
+        list[str],
+        "--text-field",
+        "NAME",
+        "The column or JSON field with the text. May be repeated.",
+    ),
     "encoding": _option(str, "--encoding", "NAME", "Such as cp1252. Detected if not given."),
     "format": _option(
         str, "--format", "NAME", "Read files as text, json, csv or fasta, whatever their extension."
@@ -53,6 +59,7 @@ _OPTIONS: dict[str, Any] = {
     "seed": _option(int, "--seed", "N", "The seed of the sample and the held-out share."),
     "skip_bad": _option(bool, "--skip-bad", None, "Count and skip records that cannot be read."),
 }
+_ACCOUNT = _option(bool, "--account", None, "List what was read and left out of each source.")
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,13 @@ class CorpusOptions:
     """The corpus options that were given on the command line."""
 
     given: Mapping[str, object]
+    #: Whether the details of the account were asked for.
+    detailed: bool = False
+
+    def account(self, record: CorpusRecord) -> list[str]:
+        """What to print about how the corpus was read."""
+        lines = [record.summary(), *(record.details() if self.detailed else ())]
+        return list(filter(None, lines))
 
     def corpus(self, paths: Sequence[str], start: Corpus | None = None) -> Corpus:
         """`start` with these options, and with `paths` as its sources if there are any."""
@@ -82,12 +96,13 @@ def with_corpus_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**values: object) -> None:
         given = {name: value for name in _OPTIONS if (value := values.pop(name)) is not None}
-        command(**values, corpus_options=CorpusOptions(given))
+        options = CorpusOptions(given, bool(values.pop("account")))
+        command(**values, corpus_options=options)
 
     own = inspect.signature(command, eval_str=True).parameters
     parameters = [parameter for name, parameter in own.items() if name != "corpus_options"] + [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in _OPTIONS.items()
+        for name, annotation in (_OPTIONS | {"account": _ACCOUNT}).items()
     ]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

@@ -10,6 +10,7 @@ import typer
 from tokstudio.cli.common import (
     JsonOption,
     TokenizerArgument,
+    remark,
     say,
     say_json,
     say_table,
@@ -62,12 +63,13 @@ def check(
     corpus_options: CorpusOptions,
 ) -> None:
     """Report on any tokenizer's health. Exits with 1 if a check fails."""
-    from tokstudio.workflows.check import check
+    from tokstudio.workflows.check import check_with_record
 
+    text = corpus_options.corpus(corpus) if corpus else None
     with shown_progress() as progress:
-        findings = check(
-            tokenizer, corpus_options.corpus(corpus) if corpus else None, progress=progress
-        )
+        findings, record = check_with_record(tokenizer, text, progress=progress)
+    for line in corpus_options.account(record):
+        remark(line)
     if as_json:
         say_json([asdict(finding) for finding in findings])
     else:
@@ -108,6 +110,8 @@ def compare(
             part="train" if training_part else None,
             progress=progress,
         )
+    for line in corpus_options.account(measurements[0].corpus):
+        remark(line)
     if as_json:
         say_json([each.as_json() for each in measurements])
         return

@@ -91,7 +91,9 @@ def train(
     recipe = recipe.with_options(**{k: value for k, value in options.items() if value is not None})
     for problem in advice(recipe):
         remark(f"Note: {problem}")
-    _train_and_export(recipe, output, force=force, no_cache=no_cache, cluster=cluster)
+    _train_and_export(
+        recipe, output, corpus_options, force=force, no_cache=no_cache, cluster=cluster
+    )
 
 
 def presets() -> None:
@@ -124,7 +126,9 @@ def extend(
     """Add tokens to a tokenizer, learned or by hand. Every old id stays."""
     base = {"tokenizer": tokenizer, "action": "extend", "add": add}
     recipe = _recipe(base, corpus_options.corpus(corpus or ()), whole_word, rename)
-    _train_and_export(recipe, output, force=force, no_cache=no_cache, cluster=cluster)
+    _train_and_export(
+        recipe, output, corpus_options, force=force, no_cache=no_cache, cluster=cluster
+    )
 
 
 def _resizing(action: str, summary: str) -> Callable[..., None]:
@@ -144,7 +148,9 @@ def _resizing(action: str, summary: str) -> Callable[..., None]:
         base = {"tokenizer": tokenizer, "action": action}
         recipe = _recipe(base, corpus_options.corpus(corpus), whole_word, rename)
         recipe = recipe.with_options(vocab_size=vocab_size)
-        _train_and_export(recipe, output, force=force, no_cache=no_cache, cluster=cluster)
+        _train_and_export(
+            recipe, output, corpus_options, force=force, no_cache=no_cache, cluster=cluster
+        )
 
     command.__name__, command.__doc__ = action, summary
     return with_corpus_options(command)
@@ -168,7 +174,13 @@ def _recipe(
 
 
 def _train_and_export(
-    recipe: Recipe, output: str, *, force: bool, no_cache: bool, cluster: str | None
+    recipe: Recipe,
+    output: str,
+    corpus_options: CorpusOptions,
+    *,
+    force: bool,
+    no_cache: bool,
+    cluster: str | None,
 ) -> None:
     from tokstudio.cli.exporter import exporter
 
@@ -186,7 +198,7 @@ def _train_and_export(
         say(f"Trained {learned} on {read} in {duration(record.seconds)}.")
         for line in record.figures():
             say(f"{line}.")
-    for note in (*record.notes, *report.notes):
+    for note in (*corpus_options.account(record.corpus), *record.notes, *report.notes):
         say(note)
     say(f"Verified and saved in {output}. Load it with:")
     say(f"  AutoTokenizer.from_pretrained({str(user_path(output))!r})")

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,8 +80,11 @@ class Rows:
     pairs: Batch | None = None
     #: The index in the whole corpus of each document that starts in this batch.
     indices: NDArray[np.int64] | None = None
-    #: True if `columns` are the cells of a CSV file or a sheet, which have no types but text.
-    spelled: bool = False
+    #: Where the types of `columns` come from: a schema, the JSON values so far, or nowhere, as
+    #: the cells of a CSV file or a sheet are all text.
+    typing: Literal["schema", "values", "cells"] = "schema"
+    #: The columns whose JSON values have no type in common, and were made text.
+    mixed: frozenset[str] = frozenset()
 
     @classmethod
     def apart(cls, batch: Batch) -> Rows:
@@ -102,7 +105,8 @@ class Rows:
             None if self.columns is None else self.columns.filter(documents),
             None if self.pairs is None else self.pairs.select(documents),
             None if self.indices is None else self.indices[documents],
-            self.spelled,
+            self.typing,
+            self.mixed,
         )
 
     def heads(self, documents: NDArray[np.int64]) -> Rows:
@@ -114,7 +118,8 @@ class Rows:
             None if self.columns is None else without_views(self.columns).take(documents),
             None if self.pairs is None else self.pairs.take(documents),
             None if self.indices is None else self.indices[documents],
-            self.spelled,
+            self.typing,
+            self.mixed,
         )
 
 
@@ -152,7 +157,7 @@ def gathered(parts: Iterable[Rows]) -> Iterator[Rows]:
 def _same_columns(one: Rows, other: Rows) -> bool:
     if one.columns is None or other.columns is None:
         return one.columns is other.columns
-    return one.spelled == other.spelled and bool(one.columns.schema == other.columns.schema)
+    return one.typing == other.typing and bool(one.columns.schema == other.columns.schema)
 
 
 def joined_rows(parts: list[Rows]) -> Rows:
@@ -171,7 +176,8 @@ def joined_rows(parts: list[Rows]) -> Rows:
         columns,
         _joined_batches(pairs) if pairs else None,
         np.concatenate(indices) if indices else None,
-        parts[0].spelled,
+        parts[0].typing,
+        frozenset().union(*(rows.mixed for rows in parts)),
     )
 
 

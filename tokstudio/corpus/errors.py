@@ -45,6 +45,17 @@ class DamagedError(CorpusError):
         )
 
 
+class UnaccountedError(CorpusError):
+    """What was read and left out does not add up to what a file or an archive holds."""
+
+    def __init__(self, label: str, what: str, held: int, accounted: int) -> None:
+        super().__init__(
+            f"{label} holds {held:,} {what}, but reading it accounts for {accounted:,}.",
+            "Download, copy or save it again. If it is sound, this is a fault of tokstudio: "
+            "report it, and save the text in another format meanwhile.",
+        )
+
+
 class TooLongError(CorpusError):
     """One record is over the limit, so the place where the next begins is not known."""
 
@@ -68,6 +79,7 @@ class RecordError(CorpusError):
 
     def __init__(self, place: str, fault: str, remedy: str = "Correct it") -> None:
         super().__init__(f"{place}: {fault}.", f"{remedy}, or skip bad records (--skip-bad).")
+        self.place, self.fault = place, fault
 
 
 class EncodingError(RecordError):

@@ -11,3 +11,8 @@ EXPANSION_RATIO = 500
 EXPANSION_FLOOR = 256_000_000
 #: Unpacked bytes of a workbook, which can only be loaded a whole sheet at a time.
 WORKBOOK_BYTES = 2_000_000_000
+#: A table may have this many cells for each one that holds a value. A sheet may always span
+#: `SHEET_CELLS_FLOOR` cells, and JSON records may always have `SPARSE_FIELDS` fields among them.
+SPARSENESS = 20
+SHEET_CELLS_FLOOR = 5_000_000
+SPARSE_FIELDS = 200

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -14,17 +16,19 @@ import xxhash
 from tokstudio.corpus.batch import Batch, Rows, gathered
 from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.files.listing import File, list_files
+from tokstudio.corpus.files.matching import require_matches
 from tokstudio.corpus.files.streams import Tracked, opened
 from tokstudio.corpus.formats.choice import read_file
-from tokstudio.corpus.record import CorpusRecord, SourceRecord
+from tokstudio.corpus.ledger import no_text, require_balance
+from tokstudio.corpus.record import Account, CorpusRecord, SourceRecord
 from tokstudio.corpus.selection import Part, Selector
-from tokstudio.corpus.sources import LeftOut, Visit, guessed_note, left_out_note, source_name
+from tokstudio.corpus.sources import Visit, source_name
 from tokstudio.display import counted
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.corpus import Corpus, Source
+from tokstudio.recipe.corpus import Corpus
 
 #: Raise this when the same files and options begin to give other text.
-_RULES_VERSION = 3
+_RULES_VERSION = 4
 
 
 class Reader:
@@ -39,27 +43,38 @@ class Reader:
         self._stage = ""
         self._done = 0
         self._sources: dict[int, SourceRecord] = {}
-        self._visits: list[Visit] = []
+        #: What the last pass found inside each source's files. Listing them is counted apart.
+        self._accounts: dict[int, Account] = {}
+        self._matched: set[str] = set()
         self._documents = self._text_bytes = 0
 
     @property
     def record(self) -> CorpusRecord:
         """What was read. It is complete after the last batch."""
-        guessed = {name: each for read in self._visits for name, each in read.guessed.items()}
+        sources = [
+            source.replace(account=self._account(index)) for index, source in self._sources.items()
+        ]
         return CorpusRecord(
-            sources=tuple(self._sources.values()),
+            sources=tuple(sources),
             documents=self._documents,
             text_bytes=self._text_bytes,
-            left_out=left_out_note(self.left_out),
-            guessed=guessed_note(guessed),
-            skipped_records=sum(visit.skipped for visit in self._visits),
+            skipped_records=sum(account.bad_records for account in self._accounts.values()),
         )
 
-    @property
-    def left_out(self) -> list[LeftOut]:
-        """The files in folders and archives that were not read."""
-        visits = [visit for visit, _ in self._listed] + self._visits
-        return [item for visit in visits for item in visit.left_out]
+    def findings(self) -> dict[str, Any]:
+        """What reading found, as JSON values, to be kept under the fingerprint."""
+        return {
+            "accounts": [account.model_dump() for account in self._accounts.values()],
+            "matched": sorted(self._matched),
+            "used": [self._documents, self._text_bytes],
+        }
+
+    def recall(self, findings: dict[str, Any]) -> None:
+        """Complete the record without reading. What the listing leaves out is today's."""
+        self._accounts = dict(enumerate(map(Account.model_validate, findings["accounts"])))
+        self._matched = set(findings["matched"])
+        self._documents, self._text_bytes = findings["used"]
+        require_matches(self._listed, self._matched)
 
     def batches(self) -> Iterator[Batch]:
         """The text in segments, none of them empty, with sampling and weights applied."""
@@ -78,25 +93,18 @@ class Reader:
             self._documents = selector.documents_used
         self._require_selection()
 
-    def rows(self, *, pair_field: str = "", numbers: bool = True) -> Iterator[Rows]:
+    def rows(
+        self, *, pair_field: str = "", other_columns: bool = True, typed: bool = True
+    ) -> Iterator[Rows]:
         """Each document once, whatever its weight, with the other columns of its row.
 
-        With `numbers`, such columns of CSV files and sheets become numbers, at the cost of a pass.
+        With `typed`, such columns get the types that suit the whole corpus, at the cost of a pass.
         """
         if pair_field and self._corpus.skip_bad and self._corpus.held_out:
             self._require_same_records(pair_field)
-        selector, index, types = self._selector(), 0, None
-        for rows in self._read("Reading", columns=True, pair_field=pair_field):
-            if numbers and rows.spelled:
-                from tokstudio.corpus.formats.arrow import number_types, with_numbers
-
-                if types is None:
-                    # The very last cell may show that a column is text. A copy has its own tallies.
-                    parts = copy(self)._read(
-                        "Checking columns", columns=True, pair_field=pair_field
-                    )
-                    types = number_types(part.columns for part in parts if part.spelled)
-                rows = replace(rows, columns=with_numbers(rows.columns, types))
+        selector, index = self._selector(), 0
+        wanted = {"columns": True, "pair_field": pair_field, "keeps_columns": other_columns}
+        for rows in self._typed(wanted) if typed else self._read("Reading", **wanted):
             indices = np.arange(index, index + rows.documents, dtype=np.int64)
             index += len(indices)
             rows = selector.documents(replace(rows, indices=indices))
@@ -118,8 +126,12 @@ class Reader:
         )
         # Extensions decide formats. The names inside a folder are part of its hash.
         sources = [
-            (record.hash, record.name.partition(".")[2].lower() if source.kind == "path" else "")
-            for source, record in zip(self._corpus.sources, self._sources.values(), strict=True)
+            (
+                record.hash,
+                record.name.partition(".")[2].lower() if visit.source.kind == "path" else "",
+                visit.patterns.meanings,
+            )
+            for (visit, _), record in zip(self._listed, self._sources.values(), strict=True)
         ]
         return xxhash.xxh3_128_hexdigest(
             repr((_RULES_VERSION, self._part, options, sources)).encode()
@@ -149,20 +161,50 @@ class Reader:
         self._documents = self._text_bytes = 0
         return Selector(corpus, self._part, sample)
 
-    def _read(self, stage: str, *, columns: bool = False, pair_field: str = "") -> Iterator[Rows]:
-        """One pass over all the text."""
-        self._stage, self._done, self._visits = stage, 0, []
-        has_text = False
+    def _read(self, stage: str, **wanted: Any) -> Iterator[Rows]:
+        """One pass over all the text. `wanted` are settings of `Visit`."""
+        self._stage, self._done, self._accounts = stage, 0, {}
+        require_matches(self._listed)
         for index, (listing, _) in enumerate(self._listed):
-            visit = Visit(self._corpus, listing.source, self._progress, columns, pair_field)
-            self._visits.append(visit)
+            visit = Visit(self._corpus, listing.source, self._progress, **wanted)
+            name, has_text = source_name(visit.source), False
             with _blaming(index):
                 for rows in gathered(self._through(index, partial(read_file, visit=visit))):
                     self._progress.check()
                     has_text = has_text or rows.batch.data.max(initial=0) > ord(" ")
                     yield replace(rows, batch=replace(rows.batch, source=index))
-        if not has_text:
-            raise no_text(self._corpus.sources, self.left_out, self.record.skipped_records)
+                self._accounts[index] = visit.ledger.account().replace(formats=tuple(visit.formats))
+                require_balance(self._account(index), name)
+                if not has_text:
+                    raise no_text(name, self._account(index))
+            self._matched |= visit.patterns.matched
+        require_matches(self._listed, self._matched)
+
+    def _typed(self, wanted: dict[str, Any]) -> Iterator[Rows]:
+        """The very last value may show that a column is text, so a first doubt costs a pass."""
+        parts, done = self._read("Reading", **wanted), 0
+        for rows in parts:
+            if rows.columns is not None and rows.typing != "schema":
+                from tokstudio.corpus.formats import columns
+
+                if rows.typing == "cells" or rows.mixed or not columns.is_all_text(rows.columns):
+                    break
+            done += rows.documents
+            yield rows
+        else:
+            return
+        # A copy has its own tallies.
+        types = columns.column_types(copy(self)._read("Checking columns", **wanted))
+        parts = chain([rows], parts)
+        if types.mixed:
+            parts = _after(done, self._read("Reading", mixed=types.mixed, **wanted))
+        for rows in parts:
+            if rows.columns is not None and rows.typing == "cells":
+                rows = replace(rows, columns=columns.with_numbers(rows.columns, types.numbers))
+            yield rows
+
+    def _account(self, index: int) -> Account:
+        return self._listed[index][0].ledger.account() + self._accounts.get(index, Account())
 
     def _through(self, index: int, read: Callable[[Tracked], Iterable[Rows]]) -> Iterator[Rows]:
         """Read each file of a source in turn, and record the source's hash after the last."""
@@ -208,14 +250,14 @@ class Reader:
         )
 
 
-def no_text(sources: Sequence[Source], left_out: list[LeftOut], skipped: int) -> CorpusError:
-    names = ", ".join(map(source_name, sources[:5])) + (", ..." if sources[5:] else "")
-    notes = [
-        f"There is no text in {names}.",
-        f"Skipped {counted(skipped, 'bad record')}." if skipped else "",
-        left_out_note(left_out) or ("" if skipped else "It is empty."),
-    ]
-    return CorpusError(" ".join(filter(None, notes)), "Add a file that holds text.")
+def _after(documents: int, parts: Iterable[Rows]) -> Iterator[Rows]:
+    """What is left of the rows once so many documents have passed, at the start of a table."""
+    for rows in parts:
+        if documents < 0:
+            yield rows
+        elif documents < rows.documents:
+            yield rows.select(np.arange(rows.documents) >= documents)
+        documents -= rows.documents
 
 
 @contextmanager

@@ -1,9 +1,104 @@
-"""What a corpus held when it was read."""
+"""What a corpus held when it was read: the account of each source, and how it is put in words."""
 
 from __future__ import annotations
 
-from tokstudio.display import counted
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from tokstudio.corpus.encodings import ENCODINGS
+from tokstudio.display import byte_size, counted
 from tokstudio.recipe.options import Options
+
+Unit = Literal["folder", "file", "sheet", "record"]
+
+BAD = "cannot be read"
+_UNITS: tuple[Unit, ...] = ("folder", "file", "sheet", "record")
+_MOST_IN_A_NOTE = 8
+
+
+class LeftOut(Options):
+    """Something of a source that is not read, and why."""
+
+    unit: Unit
+    reason: str
+    #: The path inside the source, which is empty for the source itself. None stands for all the
+    #: others with this reason, once many have been named.
+    name: str | None = None
+    #: Where in that file, such as "line 5: not valid JSON".
+    place: str = ""
+    count: int = 1
+    size: int = 0
+
+    def described(self, source: str) -> str:
+        if self.name is None:
+            return f"{counted(self.count, f'more {self.unit}')} ({self.reason})"
+        is_counted = self.unit == "record" and self.reason != BAD
+        several = counted(self.count, self.unit) if is_counted else ""
+        return (
+            f"{', '.join(filter(None, (self.name or source, self.place, several)))} ({self.reason})"
+        )
+
+
+class Amounts(Options):
+    """A member of an archive is a file. Its bytes are those that its folder or archive lists."""
+
+    files: int = 0
+    size: int = 0
+    records: int = 0
+
+    def __add__(self, other: Amounts) -> Amounts:
+        return Amounts(**{name: value + getattr(other, name) for name, value in self})
+
+
+class Account(Options):
+    """What was found in a source is what was read and what was left out. It names files."""
+
+    found: Amounts = Amounts()
+    read: Amounts = Amounts()
+    left_out: tuple[LeftOut, ...] = ()
+    #: Of the records that were read, those without text.
+    empty_records: int = 0
+    #: The first of the files whose encoding was guessed, each with the guess, and their number.
+    guessed: tuple[tuple[str, str], ...] = ()
+    guessed_files: int = 0
+    #: What the files turned out to be, such as "gz" and "CSV".
+    formats: tuple[str, ...] = ()
+
+    def __add__(self, other: Account) -> Account:
+        return Account(**{name: value + getattr(other, name) for name, value in self})
+
+    @property
+    def unread(self) -> Amounts:
+        """The sums of `left_out`. A folder or a sheet is left out unopened, and adds nothing."""
+        size = sum(item.size for item in self.left_out)
+        return Amounts(files=self.count("file"), size=size, records=self.count("record"))
+
+    @property
+    def bad_records(self) -> int:
+        return sum(item.count for item in self.left_out if item.reason == BAD)
+
+    def count(self, unit: Unit) -> int:
+        """How many of these were left out."""
+        return sum(item.count for item in self.left_out if item.unit == unit)
+
+    def summary(self, *, complete: bool = True) -> str:
+        """One short line without names. A quick look at a large source is not `complete`."""
+        missing = [counted(self.count(unit), unit) for unit in _UNITS if self.count(unit)]
+        if not complete:
+            rest = f" Left out so far: {_and(missing)}." if missing else ""
+            return f"Looked at a part of {_amounts(self.found.replace(records=0))}.{rest}"
+        empty = f", of which {self.empty_records:,} without text" if self.empty_records else ""
+        rest = f"Left out {_and(missing)}." if missing else "Nothing was left out."
+        return f"Read {_amounts(self.read)}{empty}. {rest}"
+
+    def details(self, source: str) -> Iterator[str]:
+        """A line for each thing that was left out or guessed."""
+        for item in self.left_out:
+            size = f", {byte_size(item.size)}" if item.size else ""
+            yield f"Left out: {item.described(source)}{size}"
+        yield from (f"Guessed: {each}" for each in _guesses(source, self))
+        if more := self.guessed_files - len(self.guessed):
+            yield f"Guessed: the encoding of {counted(more, 'more file')}"
 
 
 class SourceRecord(Options):
@@ -12,22 +107,72 @@ class SourceRecord(Options):
     name: str
     size: int
     hash: str
+    #: None in a run of format 1. It is never exported.
+    account: Account | None = None
 
 
 class CorpusRecord(Options):
     """What was read, with one entry in `sources` for each source of the recipe."""
 
     sources: tuple[SourceRecord, ...] = ()
+    #: These two are of the text that was used, after a sample and the held-out share.
     documents: int = 0
     text_bytes: int = 0
     skipped_records: int = 0
-    #: Sentences on what was not read, and on guessed encodings. They name files, so they are
-    #: never exported.
-    left_out: str = ""
-    guessed: str = ""
+
+    def summary(self) -> str:
+        """The account of all the sources in one line, or "" if there is none."""
+        accounts = [account for _, account in self._accounts()]
+        return sum(accounts, Account()).summary() if accounts else ""
+
+    def details(self) -> list[str]:
+        """Each source's account, with everything that was left out."""
+        lines = []
+        for name, account in self._accounts():
+            found = f"Found {_amounts(account.found)}. " if account.left_out else ""
+            lines.append(f"{name}: {found}{account.summary()}")
+            lines += (f"  {line}" for line in account.details(name))
+        return lines
 
     def notes(self) -> list[str]:
         """What the user should know about how the text was read."""
-        skipped = f"Skipped {counted(self.skipped_records, 'bad record')}."
-        notes = (self.left_out, self.guessed, skipped if self.skipped_records else "")
+        accounts = self._accounts()
+        guesses = [each for name, account in accounts for each in _guesses(name, account)]
+        guessed = _first_few(guesses, sum(account.guessed_files for _, account in accounts))
+        notes = (
+            left_out_note(accounts),
+            f"Read {guessed}. If that is wrong, choose the encoding." if guesses else "",
+            f"Skipped {counted(self.skipped_records, 'bad record')}." * bool(self.skipped_records),
+        )
         return list(filter(None, notes))
+
+    def _accounts(self) -> list[tuple[str, Account]]:
+        return [(each.name, each.account) for each in self.sources if each.account]
+
+
+def left_out_note(accounts: Iterable[tuple[str, Account]]) -> str:
+    """A sentence that names the first few but for bad records, or "" if there are none."""
+    items = [
+        (name, item) for name, each in accounts for item in each.left_out if item.reason != BAD
+    ]
+    named = [item.described(name) for name, item in items if item.name is not None]
+    unnamed = sum(item.count for _, item in items if item.name is None)
+    return f"Left out: {_first_few(named, len(named) + unnamed)}." if named else ""
+
+
+def _guesses(source: str, account: Account) -> list[str]:
+    return [f"{name or source} as {ENCODINGS.get(each, each)}" for name, each in account.guessed]
+
+
+def _amounts(amounts: Amounts) -> str:
+    files = f"{counted(amounts.files, 'file')} ({byte_size(amounts.size)})"
+    return f"{files} with {counted(amounts.records, 'record')}" if amounts.records else files
+
+
+def _and(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
+
+
+def _first_few(names: Sequence[str], total: int) -> str:
+    more = total - len(names[:_MOST_IN_A_NOTE])
+    return ", ".join(names[:_MOST_IN_A_NOTE]) + (f" and {more:,} more" if more else "")

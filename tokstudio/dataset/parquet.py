@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 
 from tokstudio.corpus.batch import in_order, without_views
 from tokstudio.corpus.files.outputs import PARQUET_MARK
+from tokstudio.corpus.formats.columns import common_type, is_sparse
 from tokstudio.dataset.rows import RowBlock
 from tokstudio.dataset.settings import DOCUMENT_COLUMN, DatasetError, kept_names
 from tokstudio.progress import Progress
@@ -120,26 +121,32 @@ def _read(parts: list[BinaryIO], progress: Progress) -> Iterator[pa.Table]:
 
 def _widening(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     """Each table under a schema that holds it and all before it."""
-    fields: dict[str, pa.Field] = {}
+    types: dict[str, pa.DataType] = {}
+    widest = 0
     for table in tables:
         for field in table.schema:
-            fields[field.name] = _wider(fields.get(field.name, field), field)
-        yield _conformed(table, pa.schema(fields.values()))
-
-
-def _wider(one: pa.Field, other: pa.Field) -> pa.Field:
-    try:
-        schemas = [pa.schema([one]), pa.schema([other])]
-        return pa.unify_schemas(schemas, promote_options="permissive").field(0)
-    except pa.ArrowException:
-        return pa.field(one.name, pa.string())
+            common = common_type(types.get(field.name, field.type), field.type)
+            types[field.name] = pa.string() if common is None else common
+        widest = max(widest, table.num_columns)
+        if is_sparse(len(types), 1, widest):
+            raise DatasetError(
+                f"The files have over {len(types) - 1:,} different columns, of which each has few.",
+                "Leave the other columns out (--no-other-columns).",
+                _NO_COLUMNS,
+            )
+        yield _conformed(table, pa.schema(types))
 
 
 def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    columns = []
+    if table.schema == schema:
+        return table
+    columns, given = [], dict(zip(table.column_names, table.columns, strict=True))
     for field in schema:
-        column = table[field.name] if field.name in table.schema.names else pa.nulls(len(table))
+        column = given[field.name] if field.name in given else pa.nulls(len(table))
         try:
+            if field.type == pa.string() and pa.types.is_floating(column.type):
+                # Arrow would write 2.0 as "2".
+                column = pa.array(column.to_numpy().astype(str), mask=column.is_null().to_numpy())
             columns.append(column.cast(field.type))
         except pa.ArrowException as error:
             raise DatasetError(

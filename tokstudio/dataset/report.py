@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from tokstudio.corpus.record import CorpusRecord
 from tokstudio.dataset.plan import Plan
 from tokstudio.dataset.windows import Windows
 from tokstudio.display import byte_size, counted
@@ -43,6 +44,7 @@ class EncodeReport:
     #: Empty for a .npy file.
     columns: tuple[str, ...]
     notes: tuple[str, ...]
+    corpus: CorpusRecord
 
     def summary(self) -> str:
         totals = self.totals

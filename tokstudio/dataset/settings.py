@@ -101,11 +101,11 @@ class EncodeSettings(Options):
 
 def kept_names(names: Sequence[str]) -> list[str]:
     """What the source's columns are called in the file: a name of ours gets a prefix."""
-    taken, kept = {*OWN_COLUMNS, *names}, []
+    taken, kept = {*OWN_COLUMNS, *names}, dict[str, None]()
     for name in names:
         if name in OWN_COLUMNS or name in kept:
             while name in taken:
                 name = f"source_{name}"
             taken.add(name)
-        kept.append(name)
-    return kept
+        kept[name] = None
+    return list(kept)

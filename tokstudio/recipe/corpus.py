@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import ByteSize, TypeAdapter, field_validator
+from pydantic import AfterValidator, ByteSize, TypeAdapter, field_validator
 
 from tokstudio.files import StrPath
 from tokstudio.recipe.options import Options, explained, option
@@ -21,6 +21,21 @@ SAMPLE_PREFIX = "sample://"
 SAMPLE_NAME = "python-docs"
 MAX_WEIGHT = 1000
 _WEIGHTED = re.compile(r"(.+)::(\d+\.?\d*|\.\d+)", re.DOTALL)
+
+
+def field_names(text_field: str | Iterable[str]) -> tuple[str, ...]:
+    """Each name once."""
+    names = [text_field] if isinstance(text_field, str) else text_field
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+def as_text_field(given: str | Iterable[str]) -> str | tuple[str, ...]:
+    """One name as a string, so that equal settings are equal values."""
+    names = field_names(given)
+    return names if len(names) > 1 else "".join(names)
+
+
+TextField = Annotated[str | tuple[str, ...], AfterValidator(as_text_field)]
 
 
 class Source(Options):
@@ -37,7 +52,7 @@ class Source(Options):
         le=MAX_WEIGHT,
     )
     #: These two override the corpus's setting for this source.
-    text_field: str = ""
+    text_field: TextField = ""
     encoding: str = ""
     #: What the source held when the recipe was exported, so that a result can be reproduced.
     size: int = 0
@@ -71,8 +86,11 @@ class Corpus(Options):
             "sequence": "A sequence (line or FASTA record)",
         },
     )
-    text_field: str = option(
-        "", "Text field", "The column or JSON field that holds the text.", advanced=True
+    text_field: TextField = option(
+        "",
+        "Text field",
+        "The column or JSON field that holds the text. Several, such as title, body, are joined.",
+        advanced=True,
     )
     encoding: str = option(
         "", "Encoding", "Leave empty to detect each file's encoding.", advanced=True

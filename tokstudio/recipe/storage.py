@@ -11,7 +11,7 @@ import tomli_w
 from tokstudio.errors import TokstudioError
 from tokstudio.files import StrPath, read_bytes, user_path, write_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def dumps(values: dict[str, Any]) -> str:

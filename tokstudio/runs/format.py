@@ -26,8 +26,6 @@ _MANIFEST = "run.json"
 _RECIPE = "recipe.toml"
 _TOKENIZER = "tokenizer.json"
 _ATTACHMENTS = "attachments.json"
-#: The recipe has a file of its own, and the notes repeat the corpus's sentences.
-_NOT_FIGURES: dict[str, Any] = {"recipe": True, "corpus": {"left_out", "guessed"}}
 
 
 class _Manifest(BaseModel, defer_build=True):
@@ -50,7 +48,7 @@ def write(
         created=datetime.now(UTC),
         tokenizer_sha256=hashlib.sha256(tokenizer.tokenizer_json.encode()).hexdigest(),
         settings=settings,
-        figures=record.model_dump(mode="json", exclude=_NOT_FIGURES),
+        figures=record.model_dump(mode="json", exclude={"recipe"}),
     )
     write_text(folder / _TOKENIZER, tokenizer.tokenizer_json)
     write_text(folder / _ATTACHMENTS, json.dumps(dict(attachments), ensure_ascii=False))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -11,6 +12,8 @@ from tokstudio.analysis.loss import Loss
 from tokstudio.analysis.record import TRAINING_TEXT
 from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.lines import training_lines
+from tokstudio.corpus.reader import Reader
+from tokstudio.corpus.record import CorpusRecord
 from tokstudio.engine.messages import EncodeError
 from tokstudio.errors import TokstudioError
 from tokstudio.progress import SILENT, Progress
@@ -33,12 +36,22 @@ def check(
 
     A training's result is checked on its training text, unless another is given.
     """
-    opened = open_tokenizer(tokenizer, progress=progress)
+    return check_with_record(tokenizer, corpus, progress=progress)[0]
+
+
+def check_with_record(
+    tokenizer: TokenizerSource, corpus: CorpusLike | None, *, progress: Progress = SILENT
+) -> tuple[list[Finding], CorpusRecord]:
+    """The findings, and the account of `corpus`, which no check passes without."""
+    opened, record = open_tokenizer(tokenizer, progress=progress), CorpusRecord()
     lines: Sequence[str] = ()
     loss: Loss | TokstudioError | None = None
     name = "corpus"
     if corpus is not None:
         corpus = Corpus.of(corpus)
+        reader = Reader(corpus.unweighted(), progress=progress)
+        deque(reader.batches(), maxlen=0)
+        record = reader.record
         lines = training_lines(corpus, CHECKED_LINES, progress=progress)
         loss = _loss(opened, corpus, progress)
         if corpus.held_out or corpus.sample_bytes:
@@ -50,7 +63,7 @@ def check(
         elif lines:  # A run of format 1, whose corpus is still there.
             with suppress(CorpusError):
                 loss = _loss(opened, tokenizer.record.recipe.corpus, progress)
-    return health_report(opened, lines, loss, name, progress=progress)
+    return health_report(opened, lines, loss, name, progress=progress), record
 
 
 def _trained_on(result: TrainResult, progress: Progress) -> list[str]:

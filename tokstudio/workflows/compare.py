@@ -73,7 +73,7 @@ def compare(
         texts = zip(record.sources, each.texts(trained, read), strict=True)
         sources = [(recorded.name, text) for recorded, text in texts]
         measurement = meters[name].measurement(name, sources, whole)
-        measurements.append(replace(measurement, notes=record.notes()))
+        measurements.append(replace(measurement, notes=record.notes(), corpus=record))
     return _ranked(measurements)
 
 

@@ -43,7 +43,7 @@ def encode(
     run = _Run(opened, corpus, plan.settings, progress)
     columns: list[str] = []
     keeps_columns = plan.settings.other_columns and plan.settings.mode != "pack"
-    made = run.stretches(numbers=keeps_columns and not is_npy(path))
+    made = run.stretches(typed=keeps_columns and not is_npy(path))
     with dataset_file(path, force=force) as file, closing(made) as stretches:
         blocks = _checking(make_rows(plan, stretches), progress)
         if is_npy(path):
@@ -59,7 +59,7 @@ def encode(
             )
         progress.report("Saving")
     notes = (*plan.notes(), *run.notes())
-    return EncodeReport(path, path.stat().st_size, totals, tuple(columns), notes)
+    return EncodeReport(path, path.stat().st_size, totals, tuple(columns), notes, run.reader.record)
 
 
 def measure(
@@ -113,12 +113,16 @@ class _Run:
     ) -> None:
         self._tokenizer, self._corpus, self._settings = tokenizer, corpus, settings
         self._progress = progress
-        self._reader = Reader(corpus, progress=progress)
+        self.reader = Reader(corpus, progress=progress)
         self._renamed: dict[str, str] = {}
         self.tally = LengthTally(2 if settings.pair_field else 1)
 
-    def stretches(self, *, numbers: bool = False) -> Generator[Stretch, None, None]:
-        rows = self._reader.rows(pair_field=self._settings.pair_field, numbers=numbers)
+    def stretches(self, *, typed: bool = False) -> Generator[Stretch, None, None]:
+        rows = self.reader.rows(
+            pair_field=self._settings.pair_field,
+            other_columns=self._settings.other_columns,
+            typed=typed,
+        )
         with closing(encoded(cached_encoder(self._tokenizer), rows, self._progress)) as stretches:
             for stretch in stretches:
                 self.tally.add(stretch.lengths(), stretch.closes)
@@ -139,4 +143,4 @@ class _Run:
             yield f"A packed block spans documents, so these columns are left out: {names}."
         if any(source.weight != 1 for source in self._corpus.sources):
             yield "Weights do not apply here: each document is written once."
-        yield from self._reader.record.notes()
+        yield from self.reader.record.notes()

@@ -90,6 +90,7 @@ def test_the_command_gives_the_bytes_of_a_local_run(shared, cli, english_file, t
     assert cli(*command, tmp_path / "here").code == 0
     remote = cli(*command, tmp_path / "there", "--cluster", shared.address)
     assert remote.code == 0 and "Connecting to the cluster" in remote.err
+    assert "Read 1 file" in remote.out and "Nothing was left out" in remote.out
     here, there = (tmp_path / name / "tokenizer.json" for name in ("here", "there"))
     assert here.read_bytes() == there.read_bytes()
 

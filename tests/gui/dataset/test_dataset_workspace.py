@@ -140,6 +140,7 @@ def test_writing_and_copying_as_code(workspace, go, answer, tmp_path):
     go(workspace, "Write dataset…")
     assert pq.read_table(tmp_path / "ids.parquet")["label"].to_pylist() == [0, 0, 0, 1, 2]
     assert "Wrote 5 rows" in workspace.output.outcome.text()
+    assert workspace.output.account.summary.text().startswith("Read 1 file")
     click(workspace.output.code.copy)
     assert "from_pretrained('owner/numbers')" in QGuiApplication.clipboard().text()
 

@@ -128,6 +128,7 @@ def test_a_sweep_with_a_share_set_aside_is_compared_on_it(window, lab, done):
     click(screen, "Measure")
     done()
     figures = screen.corpus.figures
+    assert figures.account.summary.text().startswith("Read 1 file")
     assert [(each.vocab_size, each.overall.text) for each in figures.measurements] == [
         (1000, "held-out"),
         (400, "held-out"),

@@ -168,7 +168,28 @@ def test_a_folder_lists_what_is_left_out_and_takes_a_weight(page, add, answer, w
     click(page, "Add folder")
     wait()
     assert cells(page, 1)[1] == "2 files · text · 1 left out"
-    click(page, "Left out (1)")
-    assert control(page, "Files left out").toPlainText() == ".git/  (hidden)"
+    account = page.picker.details.account
+    assert account.summary.text() == "Read 2 files (18 bytes). Left out 1 folder."
+    click(page, "Details")
+    assert control(page, "What was read and left out").toPlainText() == "Left out: .git/ (hidden)"
     page.picker.details.weight.setValue(2)
     assert (sources(page)[1].weight, cells(page, 3)) == (2, ["20%", "80%"])
+
+
+def test_a_pattern_that_matches_nothing_is_said(page, add, wait, english_file):
+    add(english_file)
+    page.picker.form.control("exclude").setText("clinets")
+    wait()
+    assert "The exclude pattern 'clinets' matches nothing" in shown_text(page)
+
+
+def test_several_text_fields_are_typed_with_commas_and_shown(page, add, wait, tmp_path):
+    add(saved(tmp_path / "a.jsonl", '{"title": "Herons", "body": "They wait."}'))
+    QTest.keyClicks(page.picker.form.control("text_field"), "title, body")
+    wait()
+    assert page.studio.recipe.corpus.text_field == ("title", "body")
+    assert first_lines(page) == "Herons\nThey wait."
+    page.picker.details.edited.emit("text_field", ["body", "title"])
+    wait()
+    assert page.picker.details.field.currentText() == "body, title"
+    assert first_lines(page) == "They wait.\nHerons"

@@ -50,6 +50,7 @@ def test_a_result_shows_its_figures_and_goes_out_of_date(page, window, studio, q
     assert window.build.rail.marks["train"].status == "out of date"
     studio.undo()
     assert page.headline.text() == "Your tokenizer is ready"
+    assert page.account.isVisible() and "Nothing was left out" in page.account.summary.text()
 
 
 def test_a_setting_changed_during_training_leaves_the_result_out_of_date(page, studio, qtbot):

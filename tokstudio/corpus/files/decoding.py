@@ -10,10 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokstudio.corpus import limits
+from tokstudio.corpus.encodings import ENCODINGS
 from tokstudio.corpus.errors import CorpusError, EncodingError, NotTextError, TooLongError
 from tokstudio.corpus.files.scans import scans_for
 from tokstudio.corpus.files.streams import Entry
-from tokstudio.corpus.sources import ENCODINGS, Visit
+from tokstudio.corpus.sources import Visit
 
 #: From this size on, a faster library repays the time it takes to import.
 LARGE_BYTES = 1_000_000
@@ -68,7 +69,7 @@ def text_blocks(entry: Entry, visit: Visit, *, spread: bool = False) -> Iterator
     if spread and entry.is_file and not encoding.startswith(_WIDE):
         blocks = _windows(entry, visit.glimpse) or blocks
     if is_guess:
-        visit.guessed[entry.short_name] = encoding
+        visit.ledger.guess(encoding)
         blocks = _unmixed(blocks, encoding, entry.label)
     if encoding != "utf-8":
         blocks = _transcoded(blocks, encoding, entry.label)
@@ -81,6 +82,7 @@ def text_blocks(entry: Entry, visit: Visit, *, spread: bool = False) -> Iterator
             lines = data.count(b"\n")
             bad = Block(data, line, lines)
             data = b"".join(_valid_lines(bad, encoding, entry.label, visit))
+        visit.ledger.file.decoded += len(data)
         yield Block(data, line, lines)
         line += lines
 
@@ -236,6 +238,7 @@ def _valid_lines(block: Block, encoding: str, label: str, visit: Visit) -> Itera
         if encoding == "utf-8" and not visit.corpus.skip_bad:
             likely = _detect(b"".join(lines[index:]))[0]
         place = f"{label}, line {block.line + index:,}"
+        visit.ledger.file.held += 1
         visit.reject(EncodingError(place, encoding, "" if likely == encoding else likely))
 
 

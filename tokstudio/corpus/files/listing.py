@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.files.outputs import Outputs, is_output, own_folders
-from tokstudio.corpus.sources import LeftOut, Visit, readable_path, source_name
+from tokstudio.corpus.sources import Visit, readable_path, source_name
 from tokstudio.files import is_scaffolding, user_path
-from tokstudio.filetypes import clutter, is_code_project, path_parts, without_compression
-from tokstudio.recipe.corpus import HUB_PREFIX, SAMPLE_NAME, Corpus
+from tokstudio.filetypes import clutter, is_code_project
+from tokstudio.recipe.corpus import HUB_PREFIX, SAMPLE_NAME
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +31,13 @@ class File:
 
 
 def list_files(visit: Visit) -> list[File]:
-    """The source's files in a fixed order. What is left out is added to `visit.left_out`."""
+    """The source's files in a fixed order. All that is found is entered in `visit.ledger`."""
     source = visit.source
     match source.kind:
         case "text" | "sample":
             text = source.location if source.kind == "text" else _sample(source.location)
             content = text.encode(errors="surrogatepass")
+            visit.ledger.find(len(content))
             return [File(source_name(source), len(content), content=content)]
         case "hub":
             return _hub_files(visit)
@@ -46,21 +46,11 @@ def list_files(visit: Visit) -> list[File]:
 
 
 def reason_to_leave_out(
-    inside: str, corpus: Corpus, siblings: Collection[str] = (), *, container: bool = False
+    inside: str, visit: Visit, siblings: Collection[str] = (), *, container: bool = False
 ) -> str:
-    """Why a path in a folder or archive is not read, if it is not.
-
-    The include patterns do not apply to a `container`, since what it holds may match them.
-    """
-    if reason := clutter(inside, siblings):
-        return reason
-    parts = path_parts(inside)
-    if _matches(parts, corpus.exclude):
-        return "excluded by a pattern"
-    container = container or without_compression(inside.lower()).endswith((".zip", ".tar"))
-    if corpus.include and not container and not _matches(parts, corpus.include):
-        return "matches no include pattern"
-    return ""
+    """Why a path in a folder or archive is not read, if it is not."""
+    by_pattern = visit.patterns.reason_to_leave_out(inside, container=container)
+    return clutter(inside, siblings) or by_pattern
 
 
 def unreadable(path: str, error: OSError) -> CorpusError:
@@ -72,19 +62,6 @@ def unreadable(path: str, error: OSError) -> CorpusError:
     return CorpusError(
         f"Could not read {readable_path(path)}: {error.strerror or error}.",
         "Check that you may read it, and that its disk is still connected.",
-    )
-
-
-def _matches(parts: list[str], patterns: Sequence[str]) -> bool:
-    """A pattern matches any run of a path's parts, in any letter case."""
-    if not patterns:
-        return False
-    path = "/".join(parts).lower()
-    cleaned = (pattern.replace("\\", "/").replace("**/", "") for pattern in patterns)
-    return any(
-        fnmatchcase(f"/{name}/", f"*/{pattern.removeprefix('./').strip('/').lower()}/*")
-        for pattern in cleaned
-        for name in {path, without_compression(path)}
     )
 
 
@@ -103,10 +80,11 @@ def _hub_files(visit: Visit) -> list[File]:
     for path in dataset_files(visit.source.location, visit.progress):
         # The Hub's cache keeps a repository's files under snapshots/<commit>/.
         inside = path.as_posix().rpartition("/snapshots/")[2].partition("/")[2]
-        if reason := reason_to_leave_out(inside, visit.corpus):
-            visit.left_out.append(LeftOut(inside, reason))
+        status = path.stat()
+        visit.ledger.find(status.st_size)
+        if reason := reason_to_leave_out(inside, visit):
+            visit.ledger.leave_file(inside, reason, status.st_size)
         else:
-            status = path.stat()
             files.append(File(str(path), status.st_size, status.st_mtime_ns, inside))
     return files
 
@@ -128,6 +106,7 @@ def _local_files(location: str, visit: Visit) -> list[File]:
             f"{readable_path(path)} is a pipe or a device, which cannot be read twice.",
             "Save its text to a file first.",
         )
+    visit.ledger.find(status.st_size)
     return [File(path, status.st_size, status.st_mtime_ns)]
 
 
@@ -142,16 +121,20 @@ def _walk(root: str, visit: Visit) -> Iterator[tuple[str, str, tuple[int, int]]]
         for name, entry in sorted(entries.items()):
             visit.progress.check()
             inside, is_folder = prefix + name, entry.is_dir(follow_symlinks=False)
-            reason = reason_to_leave_out(inside, visit.corpus, entries, container=is_folder) or (
+            reason = reason_to_leave_out(inside, visit, entries, container=is_folder) or (
                 "" if is_folder or entry.is_file() else "a link to a folder, or not a file"
             )
             if not reason and (is_output(Path(entry)) if entry.is_symlink() else name in outputs):
                 reason = "written by tokstudio"
-            if reason:
-                visit.left_out.append(LeftOut(readable_path(inside) + "/" * is_folder, reason))
+            if is_folder and reason:
+                visit.ledger.leave_folder(readable_path(inside), reason)
             elif is_folder:
                 below.append((entry.path, f"{inside}/"))
             else:
-                status = entry.stat()
-                yield inside, entry.path, (status.st_size, status.st_mtime_ns)
+                status = entry.stat(follow_symlinks=not reason)
+                visit.ledger.find(status.st_size)
+                if reason:
+                    visit.ledger.leave_file(readable_path(inside), reason, status.st_size)
+                else:
+                    yield inside, entry.path, (status.st_size, status.st_mtime_ns)
         folders += reversed(below)

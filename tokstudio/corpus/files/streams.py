@@ -161,6 +161,8 @@ class Entry:
     head: bytes
     read: Callable[[int], bytes]
     origin: Tracked
+    #: The bytes that its folder or archive lists for it.
+    size: int
     among_code: bool = False
     #: The path inside the source's folder or archive, and how many containers hold the entry.
     inside: str = ""
@@ -169,11 +171,6 @@ class Entry:
     @property
     def is_file(self) -> bool:
         return not self.depth
-
-    @property
-    def short_name(self) -> str:
-        """What lists call it, without the folders above the source."""
-        return readable_path(self.inside or Path(self.origin.file.path).name)
 
     @property
     def first_byte(self) -> bytes:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import stat
+import struct
 import tarfile
 import zipfile
 from collections.abc import Callable, Generator, Iterator
@@ -14,9 +16,10 @@ from typing import IO, Any
 from tokstudio.corpus import limits
 from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import CorpusError, DamagedError, NotTextError
-from tokstudio.corpus.files.listing import reason_to_leave_out
-from tokstudio.corpus.files.streams import BLOCK_BYTES, Entry, Tracked
-from tokstudio.corpus.sources import LeftOut, Visit, readable_path
+from tokstudio.corpus.files.decompressing import decompressed
+from tokstudio.corpus.files.listing import File, reason_to_leave_out
+from tokstudio.corpus.files.streams import BLOCK_BYTES, Entry, Tracked, opened
+from tokstudio.corpus.sources import Visit, readable_path
 from tokstudio.errors import Cancelled, TokstudioError
 from tokstudio.filetypes import format_of, is_code_project, without_compression
 
@@ -26,6 +29,8 @@ _CONTAINER = re.compile(
     rb"|(?P<tar>.{257}ustar(?:\0|  \0))",
     re.DOTALL,
 )
+#: The end of a zip file, with its number of members.
+_END_RECORD = struct.Struct("<4s6xH10x")
 #: Zip files that are not archives of text.
 _OFFICE = (".docx", ".pptx", ".odt", ".odp", ".epub", ".pages", ".numbers")
 #: Gives the documents of an entry that is not a container.
@@ -40,10 +45,19 @@ def read_entries(tracked: Tracked, visit: Visit, read_entry: ReadEntry) -> Gener
         read(BLOCK_BYTES),
         read,
         tracked,
+        file.size,
         file.among_code,
-        file.inside,
+        readable_path(file.inside),
     )
     return _read(entry, visit, read_entry)
+
+
+def may_be_archive(file: File) -> bool:
+    """Whether the file may have members, whose names only reading it would tell."""
+    if file.content is not None or format_of(file.path):
+        return False
+    with opened(file, lambda _: None) as tracked:
+        return bool(_CONTAINER.match(tracked.read(tarfile.BLOCKSIZE)))
 
 
 def _read(entry: Entry, visit: Visit, read_entry: ReadEntry) -> Generator[Rows]:
@@ -65,43 +79,58 @@ def _read(entry: Entry, visit: Visit, read_entry: ReadEntry) -> Generator[Rows]:
     except NotTextError as error:
         if not entry.inside:
             raise
-        visit.left_out.append(LeftOut(readable_path(entry.inside), error.kind))
+        visit.ledger.leave_file(entry.inside, error.kind, entry.size)
 
 
 def _members(entry: Entry, kind: str, visit: Visit) -> Iterator[Entry]:
     visit.formats[kind] = None
-    if kind == "zip":
-        return _zip_members(entry, visit)
-    return _tar_members(entry, visit) if kind == "tar" else _decompressed(entry, kind)
+    if kind not in ("zip", "tar"):
+        return _decompressed(entry, kind)
+    visit.ledger.unpack(entry.size)
+    return _zip_members(entry, visit) if kind == "zip" else _tar_members(entry, visit)
 
 
-def _decompressed(entry: Entry, kind: Any) -> Iterator[Entry]:
-    from xopen import xopen
-
-    with _intact(entry.label), xopen(entry.stream(), "rb", threads=0, format=kind) as stream:
-        yield _inner(entry, stream)
+def _decompressed(entry: Entry, kind: str) -> Iterator[Entry]:
+    with intact(entry.label), decompressed(entry.stream(), kind) as stream:
+        yield _inner(entry, stream, entry.size)
 
 
 def _zip_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
-    with ExitStack() as stack, _intact(entry.label):
+    with ExitStack() as stack, intact(entry.label):
         if entry.is_file:
             stream = entry.stream()
         else:
             stream = stack.enter_context(Path(stack.enter_context(entry.on_disk())).open("rb"))
         archive = stack.enter_context(zipfile.ZipFile(stream))
+        _require_whole_directory(archive, stream)
         members = [member for member in archive.infolist() if not member.is_dir()]
+        visit.ledger.find(sum(member.file_size for member in members), len(members))
         names = [member.filename for member in members]
         among_code, siblings = is_code_project(names), set(map(os.path.basename, names))
         # The order is that of the same files in a folder.
         for member in sorted(members, key=lambda member: os.path.split(member.filename)):
-            if not _wanted(entry, member.filename, siblings, visit):
+            is_link = stat.S_ISLNK(member.external_attr >> 16)
+            if not _wanted(entry, member.filename, member.file_size, is_link, siblings, visit):
                 continue
             if member.flag_bits & 1:
                 raise CorpusError(
                     f"{entry.label} needs a password.", "Unpack it and add the result."
                 )
             with archive.open(member) as stream:
-                yield _inner(entry, stream, member.filename, among_code)
+                yield _inner(entry, stream, member.file_size, member.filename, among_code)
+
+
+def _require_whole_directory(archive: zipfile.ZipFile, stream: IO[bytes]) -> None:
+    """WORKAROUND: zipfile neither counts the members nor minds what comes before the first."""
+    members = archive.infolist()
+    stream.seek(-_END_RECORD.size - len(archive.comment), os.SEEK_END)
+    mark, stated = _END_RECORD.unpack(stream.read(_END_RECORD.size))
+    if mark == b"PK\5\6" and stated not in (len(members) % 0x10000, 0xFFFF):
+        raise zipfile.BadZipFile(
+            f"it says that it has {stated:,} members, and lists {len(members):,}"
+        )
+    if min((member.header_offset for member in members), default=0):
+        raise zipfile.BadZipFile("it starts with members that it does not list")
 
 
 class _StrictHeader(tarfile.TarInfo):
@@ -119,38 +148,43 @@ class _StrictHeader(tarfile.TarInfo):
 
 def _tar_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
     stream, siblings = entry.stream(), set()
-    with _intact(entry.label), tarfile.open(None, "r|", stream, tarinfo=_StrictHeader) as archive:
+    with intact(entry.label), tarfile.open(None, "r|", stream, tarinfo=_StrictHeader) as archive:
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
             if member.name.endswith("dataset_info.json"):
                 siblings.add("dataset_info.json")
-            if member.isdir() or not _wanted(entry, member.name, siblings, visit):
+            if member.isdir():
                 continue
-            if member.isfile() and (content := archive.extractfile(member)):
-                yield _inner(entry, content, member.name)
-            else:
-                visit.left_out.append(LeftOut(_inside(entry, member.name), "a link"))
-        # A compressed archive's checksum comes after its last member.
-        while stream.read(BLOCK_BYTES):
-            pass
+            visit.ledger.find(member.size)
+            wanted = _wanted(entry, member.name, member.size, not member.isfile(), siblings, visit)
+            if wanted and (content := archive.extractfile(member)):
+                yield _inner(entry, content, member.size, member.name)
+        # A compressed archive's checksum comes after its last member, and nothing else may.
+        while rest := archive.fileobj.read(BLOCK_BYTES):
+            if rest.strip(b"\0"):
+                raise tarfile.ReadError("there is more after the mark of its end")
 
 
 def _inside(archive: Entry, member: str) -> str:
     return readable_path(f"{archive.inside}/{member}" if archive.inside else member)
 
 
-def _wanted(archive: Entry, member: str, siblings: set[str], visit: Visit) -> bool:
+def _wanted(
+    archive: Entry, member: str, size: int, is_link: bool, siblings: set[str], visit: Visit
+) -> bool:
     inside = _inside(archive, member)
-    if reason := reason_to_leave_out(inside, visit.corpus, siblings):
-        visit.left_out.append(LeftOut(inside, reason))
+    if reason := reason_to_leave_out(inside, visit, siblings) or ("a link" if is_link else ""):
+        visit.ledger.leave_file(inside, reason, size)
     return not reason
 
 
-def _inner(outer: Entry, stream: IO[bytes], member: str = "", among_code: bool = False) -> Entry:
+def _inner(
+    outer: Entry, stream: IO[bytes], size: int, member: str = "", among_code: bool = False
+) -> Entry:
     """The entry for a member of an archive, or for all that a compressed file holds."""
 
     def read(size: int) -> bytes:
-        with _intact(outer.label):
+        with intact(outer.label):
             data = stream.read(size)
         outer.origin.unpacked(len(data), outer.depth)
         return data
@@ -161,6 +195,7 @@ def _inner(outer: Entry, stream: IO[bytes], member: str = "", among_code: bool =
         read(BLOCK_BYTES),
         read,
         outer.origin,
+        size,
         among_code or outer.among_code,
         _inside(outer, member) if member else outer.inside,
         outer.depth + 1,
@@ -168,7 +203,8 @@ def _inner(outer: Entry, stream: IO[bytes], member: str = "", among_code: bool =
 
 
 @contextmanager
-def _intact(label: str) -> Iterator[None]:
+def intact(label: str) -> Iterator[None]:
+    """Whatever a library for archives or compression raises inside this means damage."""
     try:
         yield
     except (TokstudioError, Cancelled, MemoryError):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -32,7 +32,7 @@ def table_rows(
     With `scans` the text is checked, since Arrow takes a file's word that it is UTF-8.
     """
     try:
-        texts = [_batch(_texts(_array(table[path[0]]), path[1:])) for path in fields.paths]
+        texts = [_batch(_joined(table, paths)) for paths in fields.sides]
     except (pa.ArrowException, KeyError, TypeError, ValueError):
         return None
     if scans and not all(_is_valid(batch, scans) for batch in texts):
@@ -44,7 +44,7 @@ def csv_parser(names: list[str], separator: str, fields: Fields, visit: Visit) -
     parsing = pa.csv.ParseOptions(delimiter=separator, newlines_in_values=True)
     converting = pa.csv.ConvertOptions(
         column_types=dict.fromkeys(names, pa.string()),
-        include_columns=None if visit.columns else [fields.text[0]],
+        include_columns=None if visit.columns else fields.columns,
         check_utf8=False,
     )
 
@@ -79,16 +79,18 @@ def parsed_ahead(
 ) -> Iterator[tuple[Block, Rows | None]]:
     """Each block with its documents, or with None if it is not regular enough for Arrow."""
 
-    def paired(block: Block) -> tuple[Block, Rows | None]:
-        with suppress(pa.ArrowException):
+    def paired(block: Block) -> tuple[Block, Rows | None, int]:
+        with suppress(pa.ArrowException, KeyError):
             if block.cells is None and (table := parse(block.data)):
-                return block, table_rows(table, fields, visit)
-        return block, None
+                return block, table_rows(table, fields, visit), len(table)
+        return block, None, 0
 
     # A glimpse tells a file's size from how far it has read, so it must not read ahead.
-    if visit.glimpse:
-        return map(paired, blocks)
-    return in_order(paired, blocks, min(_MOST_THREADS, pa.cpu_count()))
+    threads = min(_MOST_THREADS, pa.cpu_count())
+    results = map(paired, blocks) if visit.glimpse else in_order(paired, blocks, threads)
+    for block, rows, count in results:
+        visit.ledger.file.held += count if rows else 0
+        yield block, rows
 
 
 def _type(value: Any, path: FieldPath) -> pa.DataType:
@@ -122,48 +124,22 @@ def _has_gaps(values: pa.Array, path: FieldPath) -> bool:
     return bool(path) and _has_gaps(values.field(path[0]), path[1:])
 
 
-def number_types(tables: Iterable[pa.Table]) -> dict[str, pa.DataType]:
-    """The columns of cells that hold numbers, and nothing else, in all of these tables."""
-    possible: dict[str, list[pa.DataType]] = {}
-    filled = set()
-    for table in tables:
-        for name, cells in zip(table.column_names, table.columns, strict=True):
-            kinds = possible.setdefault(name, [pa.int64(), pa.float64()])
-            if kinds and len(given := _blank_as_null(cells).drop_null()):
-                filled.add(name)
-                kinds[:] = [kind for kind in kinds if _keeps_spelling(given, kind)]
-    return {name: kinds[0] for name, kinds in possible.items() if kinds and name in filled}
-
-
-def with_numbers(table: pa.Table, types: dict[str, pa.DataType]) -> pa.Table:
-    columns = zip(table.column_names, table.columns, strict=True)
-    return pa.table(
-        {
-            name: _blank_as_null(cells).cast(types[name]) if name in types else cells
-            for name, cells in columns
-        }
-    )
-
-
-def _blank_as_null(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    import pyarrow.compute as pc
-
-    return pc.if_else(pc.equal(text := cells.cast(pa.string()), ""), None, text)
-
-
-def _keeps_spelling(cells: pa.ChunkedArray, kind: pa.DataType) -> bool:
-    """Whether each number is spelled as it would be written back, which `007` is not."""
-    import pyarrow.compute as pc
-
-    with suppress(pa.ArrowException):
-        numbers = cells.cast(kind)
-        same = pc.equal(numbers.cast(pa.string()), pc.replace_substring_regex(cells, r"\.0$", ""))
-        return bool(pc.all(pc.and_(same, pc.is_finite(numbers))).as_py())
-    return False
-
-
 def _array(column: pa.ChunkedArray) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays(column.chunks)
+
+
+def _joined(table: pa.Table, paths: Sequence[FieldPath]) -> pa.Array:
+    """What `fields.joined` gives for each row."""
+    first, *others = (_texts(_array(table[path[0]]), path[1:]) for path in paths)
+    if not others:
+        return first
+    import pyarrow.compute as pc
+
+    text, separator = first.cast(pa.large_string()), pa.scalar(SEPARATOR, pa.large_string())
+    for other in (each.cast(text.type) for each in others):
+        between = pc.if_else(pc.or_(pc.equal(text, ""), pc.equal(other, "")), "", separator)
+        text = pc.binary_join_element_wise(text, other, between.cast(text.type))
+    return text
 
 
 def _texts(array: pa.Array, path: FieldPath) -> pa.Array:

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
+from functools import partial
+
+import numpy as np
 
 from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import FieldError, NotTextError
-from tokstudio.corpus.files.streams import Entry, Tracked
+from tokstudio.corpus.files.streams import BLOCK_BYTES, Entry, Tracked
 from tokstudio.corpus.files.unpacking import read_entries
 from tokstudio.corpus.formats.plain import read_fasta, read_fastq, read_plain, read_smiles
+from tokstudio.corpus.ledger import FileSums
 from tokstudio.corpus.sources import Visit
 from tokstudio.filetypes import format_of, without_compression
 
 _UNTABLED = {"text": read_plain, "FASTA": read_fasta, "FASTQ": read_fastq, "SMILES": read_smiles}
+_BINARY = ("Parquet", "Arrow", "Excel")
 _CHOSEN = {"text": "text", "json": "JSON", "csv": "CSV", "fasta": "FASTA"}
 #: How files start that would pass for text, or whose remedy is not the usual one.
 _UNREADABLE = {
@@ -29,8 +34,10 @@ def read_file(tracked: Tracked, visit: Visit) -> Generator[Rows]:
 
 
 def _read_entry(entry: Entry, visit: Visit) -> Iterator[Rows]:
+    sums = visit.ledger.file = FileSums(entry.inside, entry.label)
     if not entry.head:
-        return iter(())
+        visit.ledger.close_file(entry.size, has_records=False)
+        return
     for start, (kind, remedy) in _UNREADABLE.items():
         if entry.head.startswith(start):
             raise NotTextError(entry.label, kind, remedy)
@@ -42,7 +49,30 @@ def _read_entry(entry: Entry, visit: Visit) -> Iterator[Rows]:
             "Pairs need a CSV, JSON, Parquet, Arrow or Excel file.",
             (),
         )
-    return _reader(name)(entry, visit)
+    is_plain, text_bytes = name == "text", 0
+    for rows in _reader(name)(entry, visit):
+        sums.documents += rows.documents
+        text_bytes += len(rows.batch.data)
+        if not is_plain:
+            sums.empty += int(np.count_nonzero(np.diff(rows.batch.offsets)[~rows.continues] == 0))
+        yield rows
+    if name in _UNTABLED:
+        # These say nothing of how many records they have.
+        sums.held = sums.left_out + (0 if is_plain else sums.documents)
+        is_verbatim = is_plain and visit.corpus.documents != "sequence"
+        sums.parsed = text_bytes if is_verbatim else sums.decoded
+    if not entry.origin.skimmed:
+        _require_all_read(entry, name, sums)
+    visit.ledger.close_file(entry.size, has_records=not is_plain)
+
+
+def _require_all_read(entry: Entry, name: str, sums: FileSums) -> None:
+    """Every format passes through here, so none can stop early or lose a record unnoticed."""
+    if name not in _BINARY:
+        rest = sum(map(len, iter(partial(entry.read, BLOCK_BYTES), b"")))
+        sums.require("bytes of text", sums.decoded + rest, sums.parsed)
+    if name != "text":
+        sums.require("records", sums.held, sums.documents + sums.blank + sums.left_out)
 
 
 def _reader(name: str) -> Callable[[Entry, Visit], Iterator[Rows]]:
@@ -67,12 +97,12 @@ def _format(entry: Entry, visit: Visit) -> str:
         return "Parquet"
     if entry.head.startswith(b"ARROW1\0\0"):
         return "Arrow"
-    if (named := format_of(entry.name)) in ("Parquet", "Arrow", "Excel"):
+    if (named := format_of(entry.name)) in _BINARY:
         return named
     if visit.corpus.format != "auto":
         return _CHOSEN[visit.corpus.format]
     is_json = without_compression(entry.name).endswith(".json")
-    if is_json and entry.among_code and not visit.text_field:
+    if is_json and entry.among_code and not visit.text_fields:
         return "text"
     if named not in ("", "text"):
         return named

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -22,6 +23,7 @@ from tokstudio.corpus.formats.fields import (
     Fields,
     choose_fields,
     examples_of,
+    joined,
     text_at,
 )
 from tokstudio.corpus.formats.records import as_rows
@@ -36,14 +38,20 @@ def read_parquet(entry: Entry, visit: Visit) -> Iterator[Rows]:
 
     with _opened(entry) as source:
         # Without these settings a whole row group is held at once, and it may be the whole file.
-        file = pq.ParquetFile(source, pre_buffer=False, buffer_size=BLOCK_BYTES // 2)
-        total = file.metadata.num_rows
+        file = pq.ParquetFile(
+            source, pre_buffer=False, buffer_size=BLOCK_BYTES // 2, page_checksum_verification=True
+        )
+        sums, groups = visit.ledger.file, map(file.metadata.row_group, range(file.num_row_groups))
+        total = sums.held = file.metadata.num_rows
+        sums.require("rows", total, sum(group.num_rows for group in groups))
         if not total:
             return
         textual = [field.name for field in file.schema_arrow if _holds_text(field.type)]
-        first = next(file.iter_batches(min(EXAMPLE_RECORDS, _rows_a_batch(file)), columns=textual))
+        size = min(EXAMPLE_RECORDS, _rows_a_batch(file))
+        if (first := next(file.iter_batches(size, columns=textual), None)) is None:
+            return
         fields = choose_fields(_examples(first, file.schema_arrow), entry.label, visit)
-        columns = None if visit.columns else list({path[0] for path in fields.paths})
+        columns = None if visit.columns else fields.columns
         done = 0
         for batch in _parquet_batches(file, columns, entry, visit):
             entry.advance_to((done + len(batch)) / total)
@@ -81,12 +89,13 @@ def read_arrow(entry: Entry, visit: Visit) -> Iterator[Rows]:
             count = file.num_record_batches
             batches = ((file.get_batch(index), index + 1, count) for index in range(count))
         else:
-            batches = ((each, source.tell(), source.size()) for each in pa.ipc.open_stream(source))
+            batches = ((each, source.tell(), source.size()) for each in _streams(source))
         fields, done = None, 0
         for batch, position, end in batches:
             # Unlike Parquet's, these buffers are used as they are, so they must be sound.
             batch.validate(full=True)
             entry.advance_to(position / end)
+            visit.ledger.file.held += len(batch)
             if not len(batch):
                 continue
             fields = fields or choose_fields(_examples(batch, batch.schema), entry.label, visit)
@@ -97,9 +106,16 @@ def read_arrow(entry: Entry, visit: Visit) -> Iterator[Rows]:
             done += len(batch)
 
 
+def _streams(source: pa.NativeFile) -> Iterator[pa.RecordBatch]:
+    """Arrow stops at the end of the first stream, and the file may go on."""
+    while source.tell() < source.size():
+        yield from pa.ipc.open_stream(source)
+
+
 @contextmanager
 def _opened(entry: Entry) -> Iterator[pa.NativeFile]:
-    with entry.on_disk() as path, pa.OSFile(path) as source:
+    # Arrow takes a name that is not UTF-8 only as bytes.
+    with entry.on_disk() as path, pa.OSFile(os.fsencode(path)) as source:
         try:
             yield source
         except (pa.ArrowException, OSError, UnicodeError) as error:
@@ -134,15 +150,18 @@ def _batch_rows(
     kept, texts = [], []
     for index in range(len(batch)):
         try:
-            texts.append([_cell(batch, index, path) for path in fields.paths])
+            texts.append(
+                [joined(_cell(batch, index, path) for path in side) for side in fields.sides]
+            )
             kept.append(index)
         except (KeyError, ValueError) as error:
             fault = "not valid UTF-8" if isinstance(error, UnicodeError) else "not text"
             place = f"{entry.label}, row {before + index + 1:,}"
-            visit.reject(RecordError(place, f"the field {'.'.join(fields.text)!r} is {fault}"))
-    batches = [Batch.of(row[side] for row in texts) for side in range(len(fields.paths))]
+            names = " or ".join(repr(".".join(path)) for path in fields.paths)
+            visit.reject(RecordError(place, f"the field {names} is {fault}"))
+    batches = [Batch.of_bytes([row[side] for row in texts]) for side in range(len(fields.sides))]
     return as_rows(batches, table.take(np.array(kept, np.int64)), fields, visit)
 
 
-def _cell(batch: pa.RecordBatch, index: int, path: FieldPath) -> str:
-    return text_at(batch[path[0]][index].as_py(), path[1:])
+def _cell(batch: pa.RecordBatch, index: int, path: FieldPath) -> bytes:
+    return text_at(batch[path[0]][index].as_py(), path[1:]).encode()

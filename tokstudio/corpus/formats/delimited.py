@@ -7,7 +7,7 @@ import csv
 import io
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice, repeat
@@ -31,8 +31,10 @@ from tokstudio.corpus.files.scans import line_ends
 from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS
 from tokstudio.corpus.formats.header import Cells, find_header, named_row, tidied
+from tokstudio.corpus.formats.quoting import with_literal_quotes
 from tokstudio.corpus.formats.records import RecordReader
 from tokstudio.corpus.sources import Visit
+from tokstudio.filetypes import without_compression
 
 if TYPE_CHECKING:
     from _csv import Reader as CsvReader
@@ -48,31 +50,47 @@ _limit_lock = threading.Lock()
 
 
 def read_delimited(entry: Entry, visit: Visit) -> Iterator[Rows]:
-    return tidied(_read(entry, visit))
+    return tidied(_read(entry, visit), visit)
 
 
 def _read(entry: Entry, visit: Visit) -> Iterator[Rows]:
     blocks = record_blocks(text_blocks(entry, visit), entry.label)
     start = opening(blocks)
-    separator = _separator(start.data, visit.text_field, entry.label)
+    separator = _separator(start.data, visit.text_fields, entry.label)
     rows, ends = _first_rows(start.data, separator, EXAMPLE_RECORDS)
-    if not (header := find_header(rows, entry.label, entry.short_name, visit)):
+    sums = visit.ledger.file
+    if not (header := find_header(rows, entry.label, visit)):
+        sums.parsed += ends[-1] if ends else 0
         return
     body = start.after(ends[header.height - 1]) if header.height else start
+    head = start.data[: len(start.data) - len(body.data)]
+    sums.parsed += len(head)
     place, width = f"{entry.label}, line", len(header.names)
     whole = _whole_rows(chain([body], blocks), separator, width, place)
+    is_tsv = separator == _NONE and without_compression(entry.name).endswith(".tsv")
+    # A header in quotes shows that the file quotes.
+    if (is_tsv or separator == "\t") and b'"' not in head.rstrip().rpartition(b"\n")[2]:
+        whole = with_literal_quotes(
+            whole,
+            lambda block: _parse(block, separator, width)[0],
+            separator,
+            width,
+            look_ahead=not visit.glimpse,
+        )
     parsed: Iterable[tuple[Block, Rows | None]] = zip(whole, repeat(None))
     if len(start.data) >= LARGE_BYTES:
         from tokstudio.corpus.formats.arrow import csv_parser, parsed_ahead
 
         parse = csv_parser(header.names, separator[0], header.fields, visit)
         parsed = parsed_ahead(parse, whole, header.fields, visit)
-    reader = RecordReader(header.fields, place, visit)
+    reader = RecordReader(header.fields, place, visit, has_header=True)
     for block, found in parsed:
+        sums.parsed += len(block.data)
         if found:
             yield found
         else:
             cells = block.cells or _parse(block, separator, width)[0]
+            sums.held += len(cells)
             yield from reader.rows(header.records(cells, place, visit))
 
 
@@ -102,25 +120,25 @@ def _first_rows(data: bytes, separator: str, count: int) -> tuple[list[Cells], l
     return rows, ends
 
 
-def _separator(data: bytes, text_field: str, label: str) -> str:
+def _separator(data: bytes, text_fields: Sequence[str], label: str) -> str:
     tried = {each: _first_rows(data, each, _SNIFFED_ROWS)[0] for each in _SEPARATORS}
     if any(len(rows[0]) > limits.COLUMNS for rows in tried.values() if rows):
         raise CorpusError(
             f"{label} has more than {limits.COLUMNS:,} columns.",
             "If it is not a table, read it as plain text (--format text).",
         )
-    best = _likeliest(tried, text_field)
+    best = _likeliest(tried, text_fields)
     seconds = [row[1] for row in tried.get(best, []) if len(row) > 1 and row[1]]
     padded = [cell.startswith(" ") for cell in seconds]
     return f"{best} " if padded and padded[0] and 2 * sum(padded) > len(padded) else best
 
 
-def _likeliest(tried: dict[str, list[Cells]], text_field: str) -> str:
+def _likeliest(tried: dict[str, list[Cells]], text_fields: Sequence[str]) -> str:
     """The one that sets the text column's name apart, or else the one that gives even rows."""
     named = {
         each: len(rows[index])
         for each, rows in tried.items()
-        if (index := named_row(rows, text_field)) is not None
+        if (index := named_row(rows, text_fields)) is not None
     }
     if named:
         best = max(named, key=named.__getitem__)

@@ -38,19 +38,35 @@ _FIGURE = re.compile(
 class Fields:
     """Where the text is, and the second text if pairs are wanted."""
 
-    text: FieldPath
+    #: The texts of several fields are joined into one document.
+    text: tuple[FieldPath, ...]
     pair: FieldPath | None = None
 
     @property
+    def sides(self) -> list[tuple[FieldPath, ...]]:
+        """The fields of the first text and, if there is one, of the second."""
+        return [self.text] if self.pair is None else [self.text, (self.pair,)]
+
+    @property
     def paths(self) -> list[FieldPath]:
-        return [self.text] if self.pair is None else [self.text, self.pair]
+        return [path for side in self.sides for path in side]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(path[0] for path in self.paths))
 
     def others(self, columns: Iterable[str]) -> list[str]:
-        return [name for name in columns if (name,) not in self.paths]
+        paths = set(self.paths)
+        return [name for name in columns if (name,) not in paths]
+
+
+def joined(texts: Iterable[bytes]) -> bytes:
+    """The document that a record's fields make. An empty one adds no line."""
+    return SEPARATOR.encode().join(filter(None, texts))
 
 
 def choose_fields(examples: Examples, label: str, visit: Visit) -> Fields:
-    """The field that the user named, or the one called "text", or the only one with text."""
+    """The fields that the user named, or the one called "text", or the only one with text."""
     texts = [path for path, values in examples.items() if _are_text(values)]
     candidates = tuple(
         Candidate(".".join(path), max(examples[path][:5], key=len)) for path in texts
@@ -62,12 +78,14 @@ def choose_fields(examples: Examples, label: str, visit: Visit) -> Fields:
             return found
         raise _asking(f"{label} has no field {name!r}.", option, candidates)
 
-    if visit.text_field:
-        text = named(visit.text_field, "--text-field")
-    elif not (text := _find("text", examples) or (texts[0] if len(texts) == 1 else ())):
+    if visit.text_fields:
+        text = tuple(dict.fromkeys(named(name, "--text-field") for name in visit.text_fields))
+    elif only := _find("text", examples) or (texts[0] if len(texts) == 1 else ()):
+        text = (only,)
+    else:
         fault = "several fields that hold text" if texts else "no field that holds text"
-        raise _asking(f"{label} has {fault}.", "--text-field", candidates)
-    visit.fields[".".join(text)] = None
+        raise _asking(f"{label} has {fault}.", "--text-field (repeat it for several)", candidates)
+    visit.fields.update(dict.fromkeys(map(".".join, text)))
     return Fields(text, named(visit.pair_field, "--pair-field") if visit.pair_field else None)
 
 

@@ -12,11 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Rows
-from tokstudio.corpus.errors import RecordError
+from tokstudio.corpus.errors import CorpusError, RecordError
 from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS, Fields, choose_fields, examples_of
 from tokstudio.corpus.formats.records import Numbered
-from tokstudio.corpus.sources import LeftOut, Visit
-from tokstudio.display import counted
+from tokstudio.corpus.sources import Visit
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -54,34 +53,44 @@ class Header:
                 visit.reject(RecordError(f"{place} {number:,}", fault, remedy))
 
 
-def find_header(rows: Sequence[Cells], label: str, name: str, visit: Visit) -> Header | None:
-    """The header among a table's first rows, or None if the table has no data."""
-    if not any(map(_reach, rows)):
+def find_header(rows: Sequence[Cells], label: str, visit: Visit, place: str = "") -> Header | None:
+    """The header among a table's first rows, or None if the table has no data.
+
+    Rows that it leaves out are entered in the ledger as found. `place` names a sheet.
+    """
+    if not any(map(_reach, rows)) and len(rows) < EXAMPLE_RECORDS:
         return None
-    start = named_row(rows, visit.text_field)
+    if not any(map(_reach, rows)):
+        raise CorpusError(
+            f"{label} starts with {len(rows):,} empty rows or more.",
+            "Delete them, and add it again.",
+        )
+    start = named_row(rows, visit.text_fields)
     is_named = start is not None
     start = _first_full_row(rows) if start is None else start
-    has_names = is_named or _seems_header(rows[start], rows[start + 1 :], visit.text_field)
+    has_names = is_named or _seems_header(rows[start], rows[start + 1 :], visit.text_fields)
     cells = rows[start] if has_names else [""] * len(rows[start])
     names, height = _unique(cells), start + has_names
     records = [dict(zip(names, row, strict=False)) for row in rows[height:]]
     if not any(map(_reach, rows[height:])) and len(rows) < EXAMPLE_RECORDS:
         return None
-    if titles := sum(map(bool, map(_reach, rows[:start]))):
-        visit.left_out.append(LeftOut(name, f"{counted(titles, 'row')} above the header"))
-    examples = examples_of([dict.fromkeys(names), *records])
-    fields = choose_fields(examples, label, visit)
+    fields = choose_fields(examples_of([dict.fromkeys(names), *records]), label, visit)
+    left_out = {"above the header": sum(map(bool, map(_reach, rows[:start])))}
     # Words above numbers are surely names. Words above words may be the first of the data.
     if has_names and not is_named and not any(map(_has_number, rows[height : height + 3])):
-        option = f'--text-field "column {names.index(fields.text[0]) + 1}"'
-        reason = f"{fields.text[0]!r}, taken for a header; {option} reads that row too"
-        visit.left_out.append(LeftOut(name, reason))
+        column = fields.text[0][0]
+        option = f'--text-field "column {names.index(column) + 1}"'
+        left_out[f"{column!r}, taken for a header; {option} reads that row too"] = 1
+    for reason, count in left_out.items():
+        if count:
+            visit.ledger.file.held += count
+            visit.ledger.leave_records(reason, count, place)
     return Header(names, fields, height)
 
 
-def _seems_header(row: Cells, below: Sequence[Cells], text_field: str) -> bool:
+def _seems_header(row: Cells, below: Sequence[Cells], text_fields: Sequence[str]) -> bool:
     # Only a column without a name goes by its number.
-    if numbered := _NUMBERED.fullmatch(text_field.strip()):
+    for numbered in filter(None, (_NUMBERED.fullmatch(name.strip()) for name in text_fields)):
         index = int(numbered[1]) - 1
         if index < len(row) and row[index].strip():
             return False
@@ -94,19 +103,36 @@ def _has_number(row: Cells) -> bool:
     return len(row) > 1 and any(_NUMBER.fullmatch(cell.strip()) for cell in row)
 
 
-def named_row(rows: Sequence[Cells], text_field: str) -> int | None:
-    """The row that names the text column, which makes it the header whatever comes before it."""
-    wanted = (text_field or "text").strip().casefold()
+def named_row(rows: Sequence[Cells], text_fields: Sequence[str]) -> int | None:
+    """The row that names the text columns, if that is the header."""
+    wanted = {name.strip().casefold() for name in text_fields or ["text"]}
     found = [
         index
         for index, row in enumerate(rows)
-        if any(len(cell) < 1000 and cell.strip().casefold() == wanted for cell in row)
+        if wanted <= {cell.strip().casefold() for cell in row if len(cell) < 1000}
     ]
     if not found or found[0] >= _MOST_TITLE_ROWS:
         return None
-    # Further down, "text" may be a value, as in a column of message types.
-    surely = text_field or found[0] <= _first_full_row(rows)
-    return found[0] if surely or (len(found) == 1 and _are_names(rows[found[0]])) else None
+    start = found[0]
+    if start <= _first_full_row(rows):
+        return start
+    # Below a row that could be the header, the name may be a value, as "text" is among kinds of
+    # message. A header comes again only whole.
+    if any(rows[index] != rows[start] for index in found) or not _are_names(rows[start]):
+        return None
+    return start if wanted != {"text"} or _starts_a_table(rows, start) else None
+
+
+def _starts_a_table(rows: Sequence[Cells], start: int) -> bool:
+    """Whether a row stands over numbers, or comes after a gap that the rows below do not have."""
+    below = rows[start + 1 : start + 4]
+    after_gap = not _reach(rows[start - 1]) and any(map(_reach, below[:1]))
+    filled = [row for row in below if _reach(row)]
+    columns = zip(rows[start], *filled, strict=False) if filled else ()
+    return after_gap or any(
+        name.strip() and all(_NUMBER.fullmatch(cell.strip()) for cell in cells)
+        for name, *cells in columns
+    )
 
 
 def _first_full_row(rows: Sequence[Cells]) -> int:
@@ -136,11 +162,13 @@ def _unique(cells: Cells) -> list[str]:
     return list(names)
 
 
-def tidied(parts: Iterable[Rows]) -> Iterator[Rows]:
+def tidied(parts: Iterable[Rows], visit: Visit) -> Iterator[Rows]:
     """Without rows that are empty all across, and with the other cells marked as spelled."""
     for rows in parts:
         if rows.columns is not None:
-            rows = replace(rows, spelled=True).select(_filled(rows, rows.columns))
+            filled = _filled(rows, rows.columns)
+            visit.ledger.file.blank += int(np.count_nonzero(~filled))
+            rows = replace(rows, typing="cells").select(filled)
         if rows.documents:
             yield rows
 

@@ -12,6 +12,7 @@ from tokstudio.corpus.errors import CorpusError, TooLongError
 from tokstudio.corpus.files.decoding import Block
 from tokstudio.corpus.formats.fields import is_turn
 from tokstudio.corpus.formats.records import Numbered
+from tokstudio.corpus.sources import Visit
 
 _NOT_SPACE = re.compile(r"[^ \t\n]")
 #: A value that fails this near the end of the text so far may only be incomplete.
@@ -21,8 +22,20 @@ _FEWEST_RECORDS = 5
 _FEWEST_TEXTS = 100
 
 
-def document_records(blocks: Iterator[Block], label: str) -> Iterator[Numbered]:
-    scanner = _Scanner(blocks, label)
+class SpelledNumber(float):
+    """A number that knows that it was written as 1.10."""
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+
+def document_records(blocks: Iterator[Block], label: str, visit: Visit) -> Iterator[Numbered]:
+    for record in _records(_Scanner(blocks, label, visit)):
+        visit.ledger.file.held += 1
+        yield record
+
+
+def _records(scanner: _Scanner) -> Iterator[Numbered]:
     while start := scanner.peek():
         if start == "[":
             yield from _items(scanner)
@@ -60,7 +73,8 @@ def _unwrapped(value: Any, depth: int = 0) -> list[Any]:
     members = list(value.values())
     if all(isinstance(member, dict) and member for member in members):
         if all(key.isdigit() for member in members for key in member):
-            return [{name: value[name].get(key) for name in value} for key in members[0]]
+            keys = dict.fromkeys(key for member in members for key in member)
+            return [{name: value[name].get(key) for name in value} for key in keys]
         if len(members) == 1 and depth < 3 and len(inner := _unwrapped(members[0], depth + 1)) > 1:
             return inner
     if _is_by_id(value):
@@ -91,10 +105,13 @@ def _is_by_id(value: dict[str, Any]) -> bool:
 class _Scanner:
     """Takes one value after another from text that arrives in blocks."""
 
-    def __init__(self, blocks: Iterator[Block], label: str) -> None:
+    def __init__(self, blocks: Iterator[Block], label: str, visit: Visit) -> None:
         self._blocks = blocks
+        self._sums = visit.ledger.file
         self._label = label
-        self._decode = json.JSONDecoder().raw_decode
+        self._decode = json.JSONDecoder(
+            parse_float=SpelledNumber if visit.mixed else float
+        ).raw_decode
         self._text = ""
         self._position = 0
         self._line, self._counted = 1, 0
@@ -151,6 +168,7 @@ class _Scanner:
             size += len(block.data)
             if size > min(unread, limits.RECORD_BYTES - unread):
                 break
+        self._sums.parsed += size
         if size:
             self.line()
             self._text = "".join([self._text[self._position :], *more])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
@@ -14,13 +15,20 @@ from tokstudio.corpus.errors import RecordError
 from tokstudio.corpus.files.decoding import LARGE_BYTES, Block, opening, record_blocks, text_blocks
 from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS, choose_fields, examples_of
-from tokstudio.corpus.formats.json_document import as_record, document_records
+from tokstudio.corpus.formats.json_document import SpelledNumber, as_record, document_records
 from tokstudio.corpus.formats.records import Numbered, RecordReader
+from tokstudio.corpus.ledger import Ledger
 from tokstudio.corpus.sources import Visit
 from tokstudio.filetypes import without_compression
 
 
 def read_json(entry: Entry, visit: Visit) -> Iterator[Rows]:
+    if visit.columns and not visit.keeps_columns:
+        visit = replace(visit, columns=False)
+    return (replace(rows, typing="values") for rows in _read(entry, visit))
+
+
+def _read(entry: Entry, visit: Visit) -> Iterator[Rows]:
     named_lines = without_compression(entry.name).endswith((".jsonl", ".ndjson"))
     rest = text_blocks(entry, visit, spread=named_lines and entry.head.startswith(b'{"'))
     if entry.first_byte == b"[":  # A list may be one line of any length.
@@ -30,7 +38,7 @@ def read_json(entry: Entry, visit: Visit) -> Iterator[Rows]:
     blocks = chain([start], rest)
     if _is_lines(start.data, named_lines):
         return _read_lines(record_blocks(blocks, entry.label), entry.label, visit)
-    return _read_records(document_records(blocks, entry.label), entry.label, visit)
+    return _read_records(document_records(blocks, entry.label, visit), entry.label, visit)
 
 
 def _is_lines(start: bytes, named_lines: bool) -> bool:
@@ -51,12 +59,12 @@ def _read_records(records: Iterator[Numbered], label: str, visit: Visit) -> Iter
 
 def _reader(first: list[Numbered], label: str, visit: Visit) -> RecordReader:
     fields = choose_fields(examples_of(record for _, record in first), label, visit)
-    return RecordReader(fields, f"{label}, line", visit)
+    return RecordReader(fields, f"{label}, line", visit, has_header=False)
 
 
 def _read_lines(blocks: Iterator[Block], label: str, visit: Visit) -> Iterator[Rows]:
     # Bad lines among the examples are dealt with in their turn, when the block is read.
-    lenient = replace(visit, corpus=visit.corpus.replace(skip_bad=True))
+    lenient = replace(visit, corpus=visit.corpus.replace(skip_bad=True), ledger=Ledger())
     for block in blocks:
         if first := list(islice(_records(block, label, lenient), EXAMPLE_RECORDS)):
             break
@@ -74,16 +82,27 @@ def _read_lines(blocks: Iterator[Block], label: str, visit: Visit) -> Iterator[R
 
     parse = json_parser(first[0][1], reader, visit)
     for each, rows in parsed_ahead(parse, chain([block], blocks), reader.fields, visit):
-        yield from [rows] if rows else reader.rows(_records(each, label, visit))
+        if rows:
+            visit.ledger.file.parsed += len(each.data)
+            yield rows
+        else:
+            yield from reader.rows(_records(each, label, visit))
 
 
 def _records(block: Block, label: str, visit: Visit) -> Iterator[Numbered]:
+    sums = visit.ledger.file
     for number, line in enumerate(io.BytesIO(block.data), block.line):
+        sums.parsed += len(line)
         if line.isspace():
             continue
+        sums.held += 1
+        # Files that were joined end to end have byte order marks in the middle.
+        text = line.removeprefix(b"\xef\xbb\xbf").rstrip()
         try:
-            # Files that were joined end to end have byte order marks in the middle.
-            yield number, as_record(from_json(line.removeprefix(b"\xef\xbb\xbf").rstrip()))
+            value = from_json(text)
+            if visit.mixed:
+                value = json.loads(text, parse_float=SpelledNumber)
+            yield number, as_record(value)
         except ValueError as error:
             detail = str(error).replace("line 1 ", "").replace("recursion limit", "nesting limit")
             visit.reject(RecordError(f"{label}, line {number:,}", f"not valid JSON ({detail})"))

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from tokstudio.corpus.batch import Batch, Rows
-from tokstudio.corpus.errors import RecordError
+from tokstudio.corpus.errors import CorpusError, RecordError
 from tokstudio.corpus.files.streams import BLOCK_BYTES
-from tokstudio.corpus.formats.fields import FieldPath, Fields, text_at
+from tokstudio.corpus.formats.fields import FieldPath, Fields, joined, text_at
 from tokstudio.corpus.segments import whole_documents
 from tokstudio.corpus.sources import Visit
 
@@ -26,20 +25,22 @@ _MOST_RECORDS = 20_000
 class RecordReader:
     """Takes the text out of one table's records. `place` is like "a.csv, line"."""
 
-    def __init__(self, fields: Fields, place: str, visit: Visit) -> None:
+    def __init__(self, fields: Fields, place: str, visit: Visit, *, has_header: bool) -> None:
         self.fields = fields
+        self._has_header = has_header
         self._place = place
         self._visit = visit
         #: The type that each other column has had so far.
         self.types: dict[str, pa.DataType] = {}
+        self._mixed: set[str] = set()
 
     def rows(self, records: Iterable[Numbered]) -> Iterator[Rows]:
         kept: list[dict[str, Any]] = []
         texts: list[list[bytes]] = []
-        size = 0
+        size, sides = 0, self.fields.sides
         for number, record in records:
             try:
-                found = [self._text(record, path, number) for path in self.fields.paths]
+                found = [self._joined(record, paths, number) for paths in sides]
             except RecordError as error:
                 self._visit.reject(error)
                 continue
@@ -51,6 +52,11 @@ class RecordReader:
                 kept, texts, size = [], [], 0
         if texts:
             yield self._packed(texts, kept)
+
+    def _joined(self, record: dict[str, Any], paths: tuple[FieldPath, ...], number: int) -> bytes:
+        if len(paths) == 1:
+            return self._text(record, paths[0], number)
+        return joined(self._text(record, path, number) for path in paths)
 
     def _text(self, record: dict[str, Any], path: FieldPath, number: int) -> bytes:
         try:
@@ -66,16 +72,30 @@ class RecordReader:
     def _packed(self, texts: list[list[bytes]], records: list[dict[str, Any]]) -> Rows:
         batches = list(map(Batch.of_bytes, zip(*texts, strict=True)))
         table = self._columns(records) if self._visit.columns else None
-        return as_rows(batches, table, self.fields, self._visit)
+        rows = as_rows(batches, table, self.fields, self._visit)
+        return replace(rows, mixed=frozenset(self._mixed))
 
     def _columns(self, records: list[dict[str, Any]]) -> pa.Table | None:
         import pyarrow as pa
 
+        from tokstudio.corpus.formats.columns import is_sparse, spelled_column, typed_column
+
         names = dict.fromkeys([*self.types, *(name for record in records for name in record)])
-        columns = {
-            name: _column([record.get(name) for record in records], self.types.get(name))
-            for name in self.fields.others(names)
-        }
+        if not self._has_header and is_sparse(len(names), len(records), sum(map(len, records))):
+            raise CorpusError(
+                f"{self._visit.ledger.file.label} has {len(names):,} different fields, of which"
+                " each record has few, so they cannot be the columns of a table.",
+                "Leave the other columns out (--no-other-columns), or put them inside one field.",
+            )
+        columns = {}
+        for name in self.fields.others(names):
+            values = [record.get(name) for record in records]
+            is_text = name in self._visit.mixed
+            column = None if is_text else typed_column(values, self.types.get(name))
+            if column is None:
+                column = spelled_column(values)
+                self._mixed.add(name)
+            columns[name] = column
         self.types = {name: column.type for name, column in columns.items()}
         return pa.table(columns) if columns else None
 
@@ -87,24 +107,3 @@ def as_rows(texts: list[Batch], table: pa.Table | None, fields: Fields, visit: V
     if visit.columns and table is not None and (others := fields.others(table.column_names)):
         return replace(rows, columns=table.select(others).replace_schema_metadata())
     return rows
-
-
-def _column(values: list[Any], before: pa.DataType | None) -> pa.Array:
-    """The values, in the column's earlier type if that loses nothing. Mixed ones become JSON."""
-    import pyarrow as pa
-
-    try:
-        column = pa.array(values)
-        if before is None or before == column.type:
-            return column
-        schemas = [pa.schema({"": kind}) for kind in (before, column.type)]
-        return pa.array(values, pa.unify_schemas(schemas, promote_options="permissive")[0].type)
-    except (pa.ArrowException, OverflowError, UnicodeError, RecursionError):
-        return pa.array(list(map(_as_json, values)), pa.string())
-
-
-def _as_json(value: object) -> bytes | None:
-    if value is None:
-        return None
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-    return text.encode(errors="backslashreplace")

@@ -2,30 +2,34 @@
 
 from __future__ import annotations
 
-import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
-from tokstudio.corpus import limits
 from tokstudio.corpus.batch import Rows
-from tokstudio.corpus.errors import CorpusError, DamagedError, FieldError
+from tokstudio.corpus.errors import DamagedError, FieldError
 from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS
 from tokstudio.corpus.formats.header import Cells, find_header, named_row, tidied
 from tokstudio.corpus.formats.records import RecordReader
-from tokstudio.corpus.sources import LeftOut, Visit
-from tokstudio.display import byte_size
+from tokstudio.corpus.formats.workbook_file import check_workbook
+from tokstudio.corpus.sources import Visit
 
 _MOST_NOTES = 5
 
 
 def read_workbook(entry: Entry, visit: Visit) -> Iterator[Rows]:
-    with _opened(entry) as book:
-        sheets = _sheets_to_read(book, entry, visit)
+    with _opened(entry, visit) as book:
+        sheets = _sheets_to_read(book, visit)
         faults: dict[str, FieldError] = {}
         for done, sheet in enumerate(sheets, 1):
             try:
@@ -37,14 +41,14 @@ def read_workbook(entry: Entry, visit: Visit) -> Iterator[Rows]:
         # A sheet of figures may be passed over, but not one that needs a choice.
         if fault.candidates or len(faults) == len(sheets):
             raise fault
-        visit.left_out.append(LeftOut(_named(entry.short_name, sheet), "no text column"))
+        visit.ledger.leave_sheet(_place(sheet), "no text column")
 
 
-def _named(file: str, sheet: str) -> str:
-    return f"{file}, sheet {sheet!r}"
+def _place(sheet: str) -> str:
+    return f"sheet {sheet!r}"
 
 
-def _sheets_to_read(book: CalamineWorkbook, entry: Entry, visit: Visit) -> list[str]:
+def _sheets_to_read(book: CalamineWorkbook, visit: Visit) -> list[str]:
     """If some sheets name the text column, the others are taken for notes or totals."""
     reasons = {
         sheet.name: "" if sheet.visible == SheetVisibleEnum.Visible else "hidden"
@@ -53,14 +57,16 @@ def _sheets_to_read(book: CalamineWorkbook, entry: Entry, visit: Visit) -> list[
     }
     sheets = [sheet for sheet, reason in reasons.items() if not reason]
     if len(sheets) > 1:
-        heads = {sheet: list(islice(_rows(book, sheet), EXAMPLE_RECORDS)) for sheet in sheets}
+        heads = {
+            sheet: list(islice(_rows(_loaded(book, sheet)), EXAMPLE_RECORDS)) for sheet in sheets
+        }
         filled = [sheet for sheet in sheets if heads[sheet]]
-        named = [each for each in filled if named_row(heads[each], visit.text_field) is not None]
+        named = [each for each in filled if named_row(heads[each], visit.text_fields) is not None]
         sheets = named or [each for each in filled if not _are_notes(heads[each], heads.values())]
         reasons |= {sheet: "no text column" for sheet in filled if sheet not in sheets}
-    visit.left_out += [
-        LeftOut(_named(entry.short_name, sheet), why) for sheet, why in reasons.items() if why
-    ]
+    for sheet, reason in reasons.items():
+        if reason:
+            visit.ledger.leave_sheet(_place(sheet), reason)
     return sheets
 
 
@@ -71,20 +77,31 @@ def _are_notes(rows: list[Cells], sheets: Iterable[list[Cells]]) -> bool:
     return len(rows) <= _MOST_NOTES and not any(cell in known for row in rows for cell in row)
 
 
-def _rows(book: CalamineWorkbook, name: str) -> Iterator[Cells]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+def _loaded(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[Cells]:
+    """From the first row that has a value."""
     if sheet.start is not None:
-        yield from ([_text(cell) for cell in row] for row in sheet.iter_rows())
+        rows = islice(sheet.iter_rows(), sheet.start[0], None)
+        yield from ([_text(cell) for cell in row] for row in rows)
 
 
-def _read_sheet(book: CalamineWorkbook, sheet: str, entry: Entry, visit: Visit) -> Iterator[Rows]:
-    rows, label = _rows(book, sheet), _named(entry.label, sheet)
+def _read_sheet(book: CalamineWorkbook, name: str, entry: Entry, visit: Visit) -> Iterator[Rows]:
+    sheet, label = _loaded(book, name), f"{entry.label}, {_place(name)}"
+    if sheet.start is None or sheet.end is None:
+        return
+    above, rows = sheet.start[0], _rows(sheet)
     first = list(islice(rows, EXAMPLE_RECORDS))
-    if header := find_header(first, label, _named(entry.short_name, sheet), visit):
-        place = f"{label}, row"
-        numbered = islice(enumerate(chain(first, rows), 1), header.height, None)
-        records = header.records(numbered, place, visit)
-        yield from tidied(RecordReader(header.fields, place, visit).rows(records))
+    if not (header := find_header(first, label, visit, _place(name))):
+        visit.ledger.leave_sheet(_place(name), "no rows below the header")
+        return
+    visit.ledger.file.held += sheet.end[0] + 1 - above - header.height
+    place = f"{label}, row"
+    numbered = islice(enumerate(chain(first, rows), above + 1), header.height, None)
+    reader = RecordReader(header.fields, place, visit, has_header=True)
+    yield from tidied(reader.rows(header.records(numbered, place, visit)), visit)
 
 
 def _text(cell: object) -> str:
@@ -95,24 +112,11 @@ def _text(cell: object) -> str:
 
 
 @contextmanager
-def _opened(entry: Entry) -> Iterator[CalamineWorkbook]:
+def _opened(entry: Entry, visit: Visit) -> Iterator[CalamineWorkbook]:
     with entry.on_disk() as path:
+        check_workbook(path, entry.label, visit.progress)
         try:
-            _check_size(path, entry.label)
             with Path(path).open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
                 yield book
-        except (CalamineError, zipfile.BadZipFile) as error:
+        except CalamineError as error:
             raise DamagedError(entry.label, error) from error
-
-
-def _check_size(path: str, label: str) -> None:
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-    allowed = max(limits.EXPANSION_FLOOR, limits.EXPANSION_RATIO * Path(path).stat().st_size)
-    if size > min(allowed, limits.WORKBOOK_BYTES):
-        raise CorpusError(
-            f"{label} unpacks to {byte_size(size)}, which is more than a workbook may.",
-            "Save its sheets as CSV files, which can be of any size.",
-        )

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tokstudio.corpus.errors import Candidate
-from tokstudio.corpus.sources import LeftOut
+from tokstudio.corpus.record import Account
 from tokstudio.errors import TokstudioError
 
 
@@ -21,10 +21,9 @@ class SourceFacts:
     fields: tuple[str, ...] = ()
     candidates: tuple[Candidate, ...] = ()
     first_lines: tuple[str, ...] = ()
-    #: The first of the things that are left out, and how many there are.
-    left_out: tuple[LeftOut, ...] = ()
-    left_out_count: int = 0
-    skipped: int = 0
+    #: Of the part that was looked at, which is all of it if `complete`.
+    account: Account = field(default_factory=Account)
+    complete: bool = True
     error: TokstudioError | None = None
 
 
@@ -65,3 +64,5 @@ class Survey:
     sources: tuple[SourceFacts, ...]
     #: None if there is no text, or if they were not asked for.
     statistics: Statistics | None
+    #: A fault of the corpus that is no one source's.
+    error: TokstudioError | None = None

@@ -6,6 +6,7 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tokenizers
@@ -25,7 +26,7 @@ from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.version import VERSION
 
 #: Raise this when the layout of an entry changes, or the same pipeline begins to give other pieces.
-_FORMAT = 2
+_FORMAT = 3
 _DIGEST_BYTES = 16
 
 
@@ -46,15 +47,15 @@ def count_corpus(
     entries = _Entries(pipeline)
     # The fingerprint takes a pass over the corpus, unless counting has just made one.
     if cache and entries.exist() and (found := entries.load(reader.fingerprint())):
-        counts, record = found
-        # The entry may stem from a copy of the corpus under another name.
-        return counts, record.model_copy(update={"sources": reader.record.sources})
+        counts, findings = found
+        reader.recall(findings)
+        return counts, reader.record
     if cluster:
         counts = count_on_cluster(reader.batches(), pipeline, cluster, progress)
     else:
         counts = count(reader.batches(), pipeline, progress=progress)
     if cache:
-        entries.save(reader.fingerprint(), counts, reader.record)
+        entries.save(reader.fingerprint(), counts, reader.findings())
     return counts, reader.record
 
 
@@ -73,7 +74,7 @@ class _Entries:
     def exist(self) -> bool:
         return any(cache_folder().glob(self._path("*").name))
 
-    def load(self, fingerprint: str) -> tuple[Counts, CorpusRecord] | None:
+    def load(self, fingerprint: str) -> tuple[Counts, dict[str, Any]] | None:
         """None if there is no such entry, or if it is damaged."""
         path = self._path(fingerprint)
         try:
@@ -99,9 +100,9 @@ class _Entries:
             facts["characters"],
             facts["alphabet"],
         )
-        return loaded, CorpusRecord.model_validate(facts["record"])
+        return loaded, facts["findings"]
 
-    def save(self, fingerprint: str, counts: Counts, record: CorpusRecord) -> None:
+    def save(self, fingerprint: str, counts: Counts, findings: dict[str, Any]) -> None:
         facts = {
             "pieces": len(counts),
             "byte_level": counts.byte_level,
@@ -109,7 +110,7 @@ class _Entries:
             "characters": counts.characters,
             "alphabet": counts.alphabet,
             "added": [counts.added.get(id_, 0) for id_ in self._ids],
-            "record": record.model_dump(exclude={"sources"}),
+            "findings": findings,
         }
         arrays = (counts.offsets, counts.counts, counts.data)
         line = json.dumps(facts).encode() + b"\n"

@@ -13,6 +13,7 @@ from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import STRETCH, add
+from tokstudio.gui.widgets.corpus.account import AccountLine
 from tokstudio.gui.widgets.states import ProgressPanel
 from tokstudio.gui.widgets.text import Label, Tone
 from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Snippet, Tile
@@ -38,6 +39,7 @@ class WritePage(DatasetPage):
         self.formats = ChoiceTiles(_FORMATS, 2)
         self.formats.set_value(".parquet")
         self.outcome = Banner()
+        self.account = AccountLine()
         self.loading = Snippet("Load it")
         self.code = Snippet("Copy as code")
         self.writing = job.studio.task(Lane.ENGINE, self, self._show_report, self._fail)
@@ -49,7 +51,7 @@ class WritePage(DatasetPage):
         add(
             self.body,
             ProgressPanel(self.writing),
-            Tile("File", self._summary, self.formats, self.outcome, self.loading),
+            Tile("File", self._summary, self.formats, self.outcome, self.account, self.loading),
             Tile("", self.code, self._about_code),
             STRETCH,
         )
@@ -117,6 +119,7 @@ class WritePage(DatasetPage):
             return
         job.measuring.drop()  # It has the worker.
         self.outcome.clear()
+        self.account.show_record(None)
         self.loading.hide()
         self.writing.start(
             lazy.workflows.encode.encode,
@@ -133,6 +136,7 @@ class WritePage(DatasetPage):
         self.outcome.show_message("\n".join([report.summary(), *report.notes]), tone)
         self.loading.set_text(_LOADING[report.path.suffix.lower()].format(str(report.path)))
         self.loading.show()
+        self.account.show_record(report.corpus)
         if not self.isVisible():
             self.job.studio.noticed.emit(report.summary(), tone)
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from tokstudio.analysis.figures import COLUMNS, Measurement, conclusions, groups
 from tokstudio.display import counted
 from tokstudio.gui.widgets.boxes import column, grid
+from tokstudio.gui.widgets.corpus.account import AccountLine
 from tokstudio.gui.widgets.plots.plot import Plot
 from tokstudio.gui.widgets.plots.series import Series
 from tokstudio.gui.widgets.tables import CellTable
@@ -30,6 +31,7 @@ class FiguresView(QWidget):
         self.measurements: list[Measurement] = []
         self.verdict = Label(role="strong", wrap=True, selectable=True)
         self.notes = Label(role="muted", wrap=True, selectable=True)
+        self.account = AccountLine()
         # Headings on two lines leave room for the names in the smallest window.
         headings = {"Tokenizer": ""} | {
             name.replace("/", "/\n").replace(" ", "\n"): meaning
@@ -44,12 +46,13 @@ class FiguresView(QWidget):
         for plot in plots:
             plot.setFixedHeight(340)
         tiles = grid((Tile("", plot) for plot in plots), 2)
-        self.setLayout(column(self.verdict, self.table, self.notes, tiles))
+        self.setLayout(column(self.verdict, self.table, self.account, self.notes, tiles))
 
     def show_figures(self, measurements: list[Measurement]) -> None:
         self.measurements = measurements
         verdict, *notes = conclusions(measurements) or [""]
         self.verdict.setText(verdict)
+        self.account.show_record(measurements[0].corpus)
         sample = counted(measurements[0].sampled_documents, "document")
         self.notes.setText("\n".join([*notes, _DOCUMENTS_NOTE.format(sample)]))
         self._fill_table()

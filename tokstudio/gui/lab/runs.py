@@ -226,4 +226,4 @@ def _facts(run: Run) -> str:
         f"{counted(corpus.documents, 'document')}. Sources and their fingerprints: "
         f"{', '.join(sources)}{', …' if corpus.sources[4:] else '.'}"
     )
-    return "\n".join([trained, *record.notes])
+    return "\n".join(filter(None, [trained, corpus.summary(), *record.notes]))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, Literal, TypeVar, get_args, get_origin
+from typing import Any, Generic, Literal, TypeVar, cast, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 from PySide6.QtCore import QSignalBlocker, Qt, Signal, SignalInstance
@@ -27,6 +27,7 @@ from tokstudio.gui.widgets.banner import ProblemList
 from tokstudio.gui.widgets.boxes import SECTION, TIGHT, add, column, row
 from tokstudio.gui.widgets.buttons import Disclosure
 from tokstudio.gui.widgets.text import Label, fit_lines
+from tokstudio.recipe.corpus import as_text_field, field_names
 from tokstudio.recipe.options import Options
 from tokstudio.recipe.problems import RecipeError
 
@@ -191,7 +192,7 @@ def make_editor(field: FieldInfo) -> Editor:
     text = _lines() if hints(field)["multiline"] else _line()
     if get_origin(kind) is tuple:
         return _list(text, "\n" if hints(field)["multiline"] else ", ")
-    return text
+    return _one_or_several(text) if kind == str | tuple[str, ...] else text
 
 
 def _number(field: FieldInfo) -> Editor:
@@ -250,3 +251,14 @@ def _list(text: Editor, separator: str) -> Editor:
         return tuple(filter(None, map(str.strip, items)))
 
     return Editor(text.widget, read, lambda items: text.write(separator.join(items)), text.edited)
+
+
+def _one_or_several(text: Editor) -> Editor:
+    """Names with commas between them. A single name is a string."""
+    names = _list(text, ", ")
+    return Editor(
+        text.widget,
+        lambda: as_text_field(cast(tuple[str, ...], names.read())),
+        lambda value: names.write(field_names(value)),
+        text.edited,
+    )

@@ -15,6 +15,7 @@ from tokstudio.gui.theme import IconView
 from tokstudio.gui.widgets.banner import Action, Banner
 from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, clear, column, panel, row
 from tokstudio.gui.widgets.buttons import Button, Disclosure
+from tokstudio.gui.widgets.corpus.account import AccountLine
 from tokstudio.gui.widgets.options_form import Field
 from tokstudio.gui.widgets.states import ProgressPanel
 from tokstudio.gui.widgets.text import Label
@@ -52,13 +53,14 @@ class TrainPage(Page):
         status = row(self._sign, (words, 1), self.train, spacing=14, margins=SECTION)
         self._status = panel(status, "tile")
         self._comparison = BeforeAndAfter(studio)
+        self.account = AccountLine()
         self._banners = column()
         self._messages = panel(self._banners)
         self._shown_messages: object = None
         #: How the last training ended, if not with a result. It holds until a setting changes.
         self._error: TokstudioError | None = None
         self._cancelled = False
-        add(self.body, self._status, self.progress, self._messages, self.figures)
+        add(self.body, self._status, self.progress, self.account, self._messages, self.figures)
         add(self.body, self._comparison, Disclosure("Advanced", self._advanced()), STRETCH)
         task.started.connect(self._started)
         task.updated.connect(self._updated)
@@ -117,6 +119,7 @@ class TrainPage(Page):
         studio, error = self.studio, self._error
         at_rest = not (studio.training.running or blocking or error)
         notes = studio.result.record.notes if studio.result and at_rest else ()
+        self.account.show_record(studio.result.record.corpus if studio.result and at_rest else None)
         if (blocking, error, notes) == self._shown_messages:
             return
         self._shown_messages = (blocking, error, notes)

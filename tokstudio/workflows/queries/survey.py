@@ -7,7 +7,9 @@ from dataclasses import replace
 from itertools import islice
 
 from tokstudio.corpus.errors import FieldError, RecordError
-from tokstudio.corpus.reader import no_text
+from tokstudio.corpus.files.matching import require_matches
+from tokstudio.corpus.ledger import no_text
+from tokstudio.corpus.sources import source_name
 from tokstudio.corpus.survey.facts import SourceFacts, Survey
 from tokstudio.corpus.survey.glimpse import Glimpse, glimpse
 from tokstudio.corpus.survey.statistics import describe
@@ -18,13 +20,12 @@ from tokstudio.recipe.corpus import Corpus, Source
 _BUDGET = 3_000_000
 _FIRST_LINES = 7
 _LONGEST_LINE = 300
-_MOST_LEFT_OUT = 500
 
 
 def survey(corpus: Corpus, *, statistics: bool = True, progress: Progress = SILENT) -> Survey:
     """A source that cannot be read has its `error` set, and the others are still described."""
     budget = _BUDGET // max(1, len(corpus.sources))
-    sources, readable = [], []
+    sources, readable, listed = [], [], []
     for done, source in enumerate(corpus.sources):
         progress.report("Looking at the corpus", done, len(corpus.sources))
         try:
@@ -33,9 +34,16 @@ def survey(corpus: Corpus, *, statistics: bool = True, progress: Progress = SILE
             sources.append(_faulty(corpus, source, error, budget, progress))
             continue
         sources.append(facts := _facts(seen))
+        listed.append((seen.visit, seen.files))
         if facts.first_lines:
             readable.append(seen)
-    return Survey(tuple(sources), describe(readable) if statistics and readable else None)
+    found = Survey(tuple(sources), describe(readable) if statistics and readable else None)
+    try:
+        if len(listed) == len(sources):
+            require_matches(listed, () if all(each.complete for each in sources) else None)
+    except TokstudioError as error:
+        return replace(found, error=error)
+    return found
 
 
 def _faulty(
@@ -46,11 +54,11 @@ def _faulty(
     if isinstance(error, RecordError):
         with suppress(TokstudioError):
             facts = _facts(glimpse(corpus.replace(skip_bad=True), source, budget, progress))
-    return replace(facts, error=error, skipped=0)
+    return replace(facts, error=error)
 
 
 def _facts(seen: Glimpse) -> SourceFacts:
-    visit = seen.visit
+    visit, account = seen.visit, seen.visit.ledger.account()
     lines = (line for text in seen.texts() for line in text.split("\n") if line.strip())
     first_lines = tuple(line[:_LONGEST_LINE] for line in islice(lines, _FIRST_LINES))
     is_empty = seen.complete and not first_lines
@@ -63,8 +71,7 @@ def _facts(seen: Glimpse) -> SourceFacts:
         fields=tuple(visit.fields),
         candidates=visit.candidates,
         first_lines=first_lines,
-        left_out=tuple(visit.left_out[:_MOST_LEFT_OUT]),
-        left_out_count=len(visit.left_out),
-        skipped=visit.skipped,
-        error=no_text([visit.source], visit.left_out, visit.skipped) if is_empty else None,
+        account=account,
+        complete=seen.complete,
+        error=no_text(source_name(visit.source), account) if is_empty else None,
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -16,19 +16,20 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from tokstudio.corpus.encodings import ENCODINGS
 from tokstudio.corpus.errors import Candidate, EncodingError, FieldError, RecordError
-from tokstudio.corpus.sources import ENCODINGS, source_name
+from tokstudio.corpus.sources import source_name
 from tokstudio.corpus.survey.facts import SourceFacts
 from tokstudio.display import byte_size, counted, printable
 from tokstudio.gui.theme import icon, mono_font, theme
 from tokstudio.gui.widgets.banner import Action, Banner
 from tokstudio.gui.widgets.boxes import GAP, SECTION, STRETCH, add, clear, column, panel, row
-from tokstudio.gui.widgets.buttons import Disclosure
+from tokstudio.gui.widgets.corpus.account import AccountLine
 from tokstudio.gui.widgets.options_form import CONTROL_WIDTH, ComboBox, SpinBox
 from tokstudio.gui.widgets.tables import RIGHT, fit_rows, style_table
 from tokstudio.gui.widgets.text import Label, describe, fit_lines, tooltip
 from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles
-from tokstudio.recipe.corpus import MAX_WEIGHT, Source
+from tokstudio.recipe.corpus import MAX_WEIGHT, Source, field_names
 
 _MOST_CANDIDATE_TILES = 9
 _LINES_SHOWN = 7
@@ -54,8 +55,7 @@ class SourceDetails(QWidget):
         self.weight.setSingleStep(0.5)
         self.weight.setPrefix("× ")
         self.preview.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._left_out = _listing("Files left out")
-        self._left_out_section = Disclosure("Left out", self._left_out)
+        self.account = AccountLine()
         self._field_section = _titled("Text field", self.field, "The column that holds the text.")
         self._encoding_section = _titled(
             "Encoding", self.encoding, "Change it if the first lines look garbled."
@@ -66,7 +66,7 @@ class SourceDetails(QWidget):
         settings.setFixedWidth(CONTROL_WIDTH)
         lines = column(_titled("First lines", self.preview, ""), STRETCH)
         self._reading = panel(row((lines, 1), settings, spacing=SECTION))
-        self.setLayout(column(self.banner, self._candidates, self._reading, self._left_out_section))
+        self.setLayout(column(self.banner, self._candidates, self._reading, self.account))
         for name, box in (("encoding", self.encoding), ("text_field", self.field)):
             box.currentIndexChanged.connect(partial(self._picked, name, box))
         self.weight.valueChanged.connect(partial(self.edited.emit, "weight"))
@@ -83,7 +83,7 @@ class SourceDetails(QWidget):
         self.preview.setPlainText(_lines(facts.first_lines))
         self._show_choices(source, facts)
         self._show_error(source, facts)
-        self._show_left_out(facts)
+        self._show_account(source, facts)
 
     def _show_choices(self, source: Source, facts: SourceFacts) -> None:
         found = ", ".join(ENCODINGS.get(name, name) for name in facts.encodings)
@@ -116,8 +116,8 @@ class SourceDetails(QWidget):
             )
             retry = ("Try again", self.retry_requested.emit)
             self.banner.show_error(error, retry, ("Remove", self.remove_requested.emit))
-        elif facts.skipped:
-            skipped = counted(facts.skipped, "bad record")
+        elif facts.account.bad_records:
+            skipped = counted(facts.account.bad_records, "bad record")
             self.banner.show_message(f"Skipping {skipped} in the part that was looked at.")
         else:
             self.banner.clear()
@@ -129,13 +129,12 @@ class SourceDetails(QWidget):
         yield "Skip bad records", self.skip_requested.emit
         yield "I have corrected it", self.retry_requested.emit
 
-    def _show_left_out(self, facts: SourceFacts) -> None:
-        lines = [f"{item.name}  ({item.reason})" for item in facts.left_out]
-        if more := facts.left_out_count - len(lines):
-            lines.append(f"and {more:,} more")
-        self._left_out.setPlainText(_lines(lines))
-        self._left_out_section.toggle.set_text(f"Left out ({facts.left_out_count:,})")
-        self._left_out_section.setVisible(bool(lines))
+    def _show_account(self, source: Source, facts: SourceFacts) -> None:
+        account = facts.account
+        # Beside a bad record, the figures are those of skipping it, which the user has not chosen.
+        is_known = account.found.files and not isinstance(facts.error, RecordError)
+        summary = account.summary(complete=facts.complete) if is_known else ""
+        self.account.show_account(summary, list(account.details(source_name(source))))
 
     def _picked(self, name: str, box: ComboBox, _: int) -> None:
         self.edited.emit(name, box.currentData())
@@ -165,14 +164,19 @@ def _example(candidate: Candidate) -> str:
     return text if len(text) <= 80 else f"{text[:79]}…"
 
 
-def _fill(box: ComboBox, chosen: str, found: str, labels: dict[str, str]) -> None:
+def _fill(
+    box: ComboBox, chosen: str | tuple[str, ...], found: str, labels: Mapping[str, str]
+) -> None:
     """Offer the automatic choice, which names what was found, and then each value."""
     automatic = f"{printable(found)} (found)" if found and not chosen else "Automatic"
+    choices: dict[object, str] = {"": automatic}
+    choices |= labels.items()
+    choices.setdefault(chosen, ", ".join(field_names(chosen)))
     with QSignalBlocker(box):
         box.clear()
-        for value, label in {"": automatic, **labels, chosen: labels.get(chosen, chosen)}.items():
-            box.addItem(label or automatic, value)
-        box.setCurrentIndex(box.findData(chosen))
+        for value, label in choices.items():
+            box.addItem(label, value)
+        box.setCurrentIndex(list(choices).index(chosen))
 
 
 _HEADINGS = ("Source", "Holds", "Size", "Share")
@@ -254,5 +258,6 @@ def _holds(facts: SourceFacts | None) -> str:
         needs_field = isinstance(facts.error, FieldError) and facts.candidates
         return "Choose its text field" if needs_field else "Cannot be used"
     parts = [counted(facts.files, "file")] * (facts.files > 1) + [", ".join(facts.formats)]
-    text = " · ".join(parts + [f"{facts.left_out_count:,} left out"] * bool(facts.left_out))
+    left_out = sum(item.count for item in facts.account.left_out)
+    text = " · ".join(parts + [f"{left_out:,} left out"] * bool(left_out))
     return text[:1].upper() + text[1:]

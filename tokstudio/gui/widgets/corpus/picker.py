@@ -154,6 +154,8 @@ class CorpusPicker(QWidget):
 
     def _receive(self, survey: Survey) -> None:
         self.survey = survey
+        if survey.error:
+            self._trouble.show_error(survey.error)
         self._known = dict(zip(map(_identity, self._corpus.sources), survey.sources, strict=True))
         self._show()
         faulty = [index for index, facts in enumerate(survey.sources) if facts.error]

@@ -1,0 +1,139 @@
+"""The running account of one pass over a source, and the checks that its sums agree.
+
+What is found is counted where a container states it, and what is read where it comes out. So a
+format that loses something gives an error, whatever the cause.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from tokstudio.corpus.errors import CorpusError, UnaccountedError
+from tokstudio.corpus.record import Account, Amounts, LeftOut, Unit, left_out_note
+from tokstudio.display import counted
+
+#: For each reason. Further ones are only counted, so that an account stays small.
+MOST_NAMED = 100
+
+
+@dataclass
+class FileSums:
+    """The figures of the file that is being read."""
+
+    #: The path inside the source, and what messages call the file.
+    inside: str = ""
+    label: str = ""
+    #: The records that the file says it has, or that its parser has found.
+    held: int = 0
+    #: The documents that came out, and how many of them have no text.
+    documents: int = 0
+    empty: int = 0
+    #: Rows that are empty all across, which give no document.
+    blank: int = 0
+    left_out: int = 0
+    #: Bytes of text that were decoded, and that the format has dealt with.
+    decoded: int = 0
+    parsed: int = 0
+
+    def require(self, what: str, held: int, accounted: int) -> None:
+        if held != accounted:
+            raise UnaccountedError(self.label, what, held, accounted)
+
+
+@dataclass
+class Ledger:
+    file: FileSums = field(default_factory=FileSums)
+    _found: Counter[str] = field(default_factory=Counter)
+    _read: Counter[str] = field(default_factory=Counter)
+    _empty: int = 0
+    _named: dict[tuple[Unit, str], list[LeftOut]] = field(default_factory=dict)
+    _others: Counter[tuple[Unit, str]] = field(default_factory=Counter)
+    _others_size: Counter[tuple[Unit, str]] = field(default_factory=Counter)
+    _guessed: list[tuple[str, str]] = field(default_factory=list)
+
+    def find(self, size: int, files: int = 1) -> None:
+        """Count files that a folder or an archive lists. Each must be read or left out."""
+        self._found["files"] += files
+        self._found["size"] += size
+
+    def unpack(self, size: int) -> None:
+        """A file turns out to be an archive, whose members are found in its place."""
+        self.find(-size, -1)
+
+    def leave_folder(self, inside: str, reason: str) -> None:
+        self._leave("folder", reason, f"{inside}/")
+
+    def leave_file(self, inside: str, reason: str, size: int) -> None:
+        self._leave("file", reason, inside, size=size)
+
+    def leave_sheet(self, place: str, reason: str) -> None:
+        self._leave("sheet", reason, self.file.inside, place)
+
+    def leave_records(self, reason: str, count: int = 1, place: str = "") -> None:
+        """Of the file that is being read."""
+        self.file.left_out += count
+        self._leave("record", reason, self.file.inside, place, count)
+
+    def guess(self, encoding: str) -> None:
+        self._guessed.append((self.file.inside, encoding))
+
+    def close_file(self, size: int, *, has_records: bool) -> None:
+        """Count the file as read. Plain text has no records, but for its lines that are bad."""
+        file = self.file
+        if size and not (file.documents or file.left_out):
+            self.leave_file(file.inside, "no text in it", size)
+            return
+        self._read["files"] += 1
+        self._read["size"] += size
+        self._found["records"] += file.held
+        if has_records:
+            self._read["records"] += file.documents + file.blank
+            self._empty += file.empty + file.blank
+
+    def account(self) -> Account:
+        others = (
+            LeftOut(unit=unit, reason=why, count=count, size=self._others_size[unit, why])
+            for (unit, why), count in self._others.items()
+        )
+        return Account(
+            found=Amounts(**self._found),
+            read=Amounts(**self._read),
+            left_out=(*(item for items in self._named.values() for item in items), *others),
+            empty_records=self._empty,
+            guessed=tuple(self._guessed[:MOST_NAMED]),
+            guessed_files=len(self._guessed),
+        )
+
+    def _leave(
+        self, unit: Unit, reason: str, name: str, place: str = "", count: int = 1, size: int = 0
+    ) -> None:
+        named = self._named.setdefault((unit, reason), [])
+        if len(named) < MOST_NAMED:
+            item = LeftOut(unit=unit, reason=reason, name=name, place=place, count=count, size=size)
+            named.append(item)
+        else:
+            self._others[unit, reason] += count
+            self._others_size[unit, reason] += size
+
+
+def require_balance(account: Account, source: str) -> None:
+    """Raise an error unless all that was found was read or left out."""
+    accounted = account.read + account.unread
+    for name, found in account.found:
+        if found != getattr(accounted, name):
+            what = "bytes" if name == "size" else name
+            raise UnaccountedError(source, what, found, getattr(accounted, name))
+
+
+def no_text(source: str, account: Account) -> CorpusError:
+    bad, empty = account.bad_records, account.empty_records
+    reasons = [
+        f"Skipped {counted(bad, 'bad record')}." if bad else "",
+        f"The text is empty in {counted(empty, 'record')}." if empty else "",
+        left_out_note([(source, account)]),
+    ]
+    return CorpusError(
+        f"There is no text in {source}. {' '.join(filter(None, reasons)) or 'It is empty.'}",
+        "Remove that source, or add one that holds text in its place.",
+    )
