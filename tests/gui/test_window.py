@@ -2,7 +2,7 @@ import threading
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -95,6 +95,69 @@ def test_closing_keeps_the_last_change_and_the_theme(window, studio, reopen):
     theme.choose("light")
     assert reopen().studio.recipe.model.vocab_size == 99
     assert theme.name == "dark"
+
+
+def sizes(*windows):
+    return [window.studio.recipe.model.vocab_size for window in windows]
+
+
+def take_other_draft(window):
+    window.menus.drafts.aboutToShow.emit()
+    (other,) = window.menus.drafts.actions()
+    other.trigger()
+
+
+@pytest.mark.parametrize("earlier_draft", [False, True])
+def test_the_drafts_of_two_windows_both_come_back(studio, reopen, earlier_draft):
+    if earlier_draft:
+        Recipe.from_preset("bert").save(studio.autosave.path)
+    pair = reopen(), reopen()
+    for window, size in zip(pair, (111, 222), strict=True):
+        window.studio.update({"model.vocab_size": size})
+    for window in pair:
+        window.close()
+
+    window = reopen()
+    assert "Other drafts" in window.notice.text()
+    (first,) = sizes(window)
+    window.studio.update({"model.vocab_size": first + 1})
+    take_other_draft(window)
+    choose(window, "Undo")
+    assert sizes(window) == [333 - first]
+    take_other_draft(window)
+    assert sizes(window) == [first + 1]
+
+    second = reopen()
+    take_other_draft(window)
+    assert "open in another window" in window.notice.text()
+    assert sizes(window, second) == [first + 1, 333 - first]
+
+
+def test_one_window_does_not_undo_the_settings_of_another(reopen):
+    pair = reopen(), reopen()
+    pair[0].studio.settings.set("cache_counts", False)
+    for window in pair:
+        window.close()
+    assert not reopen().studio.caches_counts
+
+
+@pytest.mark.parametrize("by_menu", [False, True])
+def test_closing_asks_before_it_cancels_a_training(window, studio, slow_training, answer, by_menu):
+    def close():
+        if by_menu:
+            choose(window, "Quit")
+        else:  # As the button of the title bar does.
+            QApplication.sendEvent(window.windowHandle(), QCloseEvent())
+
+    slow_training.hold_at = "any"
+    studio.set_recipe(recipe_on("some text"))
+    studio.train()
+    answer("confirm", False)
+    close()
+    assert window.isVisible() and studio.jobs.at_stake() == ["A training"]
+    answer("confirm", True)
+    close()
+    assert not window.isVisible() and not studio.jobs.at_stake()
 
 
 @pytest.mark.parametrize("damage", [b"\xff\x00{", b"[1]", b"format = 1\nmodel = 3"])

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from PySide6.QtCore import QObject, QUrl
+from PySide6.QtCore import QObject, QUrl, Signal
 from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
@@ -73,6 +74,14 @@ class RecipeFiles(QObject):
         else:
             self._replace(recipe, path, f"Opened {path.name}.")
 
+    def switch_draft(self, path: Path) -> None:
+        try:
+            self._studio.switch_draft(path)
+        except TokstudioError as error:
+            self._studio.noticed.emit(str(error), "danger")
+        else:
+            self._settle(None, "Opened that draft. File ▸ Other drafts keeps the one before.")
+
     def save(self) -> None:
         if self.path:
             self._write(self.path)
@@ -116,6 +125,8 @@ class RecipeFiles(QObject):
 class Menus(QObject):
     """`workspaces` gives each one's title by its key."""
 
+    quit_requested = Signal()
+
     def __init__(self, bar: QMenuBar, studio: Studio, workspaces: Mapping[str, str]) -> None:
         super().__init__(bar)
         self._window = bar.window()
@@ -155,11 +166,13 @@ class Menus(QObject):
         self._add(menu, "&Open recipe…", files.choose_and_open, Key.Open)
         self.recent = menu.addMenu("Open &recent")
         self.recent.aboutToShow.connect(self._list_recent)
+        self.drafts = menu.addMenu("Other &drafts")
+        self.drafts.aboutToShow.connect(self._list_drafts)
         menu.addSeparator()
         self._add(menu, "&Save recipe", files.save, Key.Save)
         self._add(menu, "Save recipe &as…", files.save_as, "Ctrl+Shift+S")
         menu.addSeparator()
-        self._add(menu, "&Quit", self._window.close, "Ctrl+Q")
+        self._add(menu, "&Quit", self.quit_requested.emit, "Ctrl+Q")
 
     def _edit_menu(self, menu: QMenu) -> None:
         self._add(menu, "&Undo", self._studio.undo, Key.Undo)
@@ -207,6 +220,16 @@ class Menus(QObject):
         self.recent.addSeparator()
         label = "Clear this list" if files.recent else "No recent recipes"
         self.recent.addAction(label, files.forget_recent).setEnabled(bool(files.recent))
+
+    def _list_drafts(self) -> None:
+        self.drafts.clear()
+        for path, changed in self._studio.autosave.others().items():
+            label = (
+                f"{path.name}, changed {time.strftime('%Y-%m-%d %H:%M', time.localtime(changed))}"
+            )
+            self.drafts.addAction(label, partial(self.files.switch_draft, path))
+        if self.drafts.isEmpty():
+            self.drafts.addAction("No other window has left one").setEnabled(False)
 
     def _add_step(self, menu: QMenu, index: int) -> QAction:
         number = index + 1

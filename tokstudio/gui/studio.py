@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -56,6 +57,7 @@ class Studio(QObject):
         self.training = self.task(
             Lane.ENGINE, self, self._trained_as_submitted, self._training_failed
         )
+        self.training.at_stake = "A training"
         self._sampling = self.task(
             Lane.FILES, self, self._set_sample, lambda error: self._set_sample([], error)
         )
@@ -135,6 +137,12 @@ class Studio(QObject):
         self._future.clear()
         self._adopt(recipe)
         self._last_edit = (typed_in, now)
+
+    def switch_draft(self, path: Path) -> None:
+        """Undo does not reach across, since it would write one draft over the other."""
+        recipe = self.autosave.switch_to(path)
+        self._past, self._future, self._last_edit = [], [], (None, 0.0)
+        self._adopt(recipe)
 
     @property
     def can_undo(self) -> bool:

@@ -86,6 +86,11 @@ class Jobs(QObject):
     def busy(self, lane: Lane | None = None) -> bool:
         return any(each in ((lane,) if lane else AWAITED) for each in self._open.values())
 
+    def at_stake(self) -> list[str]:
+        """The unfinished jobs that the user would miss."""
+        tasks = [ticket.task for ticket in self._open if ticket.task]
+        return list(dict.fromkeys(task.at_stake for task in tasks if task.at_stake))
+
     def pid(self, lane: Lane) -> int | None:
         return self._threads[lane].worker.pid if lane in self._threads else None
 
@@ -154,6 +159,8 @@ class Task(QObject, Generic[Result]):
         super().__init__(parent)
         self._jobs = jobs
         self.lane = lane
+        #: The job's name, such as "A training", if the window should ask before closing on it.
+        self.at_stake = ""
         # A list, so that it can be emptied after Qt has destroyed this object.
         self._current: list[_Ticket] = []
         self.destroyed.connect(partial(_release, self._current))

@@ -64,6 +64,7 @@ class MainWindow(QMainWindow):
         self.faults = FaultReporter(self)
         titles = {key: title for key, (title, _) in WORKSPACES.items()}
         self.menus = Menus(self.menu_bar, studio, titles)
+        self.menus.quit_requested.connect(self._quit)
         self.build = cast("BuildWorkspace", self.show_workspace("build"))
         self.build.sheets[self.build.key].setFocus()
         studio.moved.connect(self._go)
@@ -75,6 +76,8 @@ class MainWindow(QMainWindow):
             file.failed.connect(self.notice.notify)
         if damage := "\n".join(file.damage for file in kept if file.damage):
             self.notice.notify(damage)
+        else:
+            self._mention_other_drafts()
 
     def show_workspace(self, key: str) -> Workspace:
         for its_key, tab in self.tabs.items():
@@ -88,6 +91,12 @@ class MainWindow(QMainWindow):
             workspace.setFocus()
             self.menus.follow(workspace)
         return workspace
+
+    def _mention_other_drafts(self) -> None:
+        newest = max(self.studio.autosave.others().values(), default=0.0)
+        if newest > self._settings.get("drafts_mentioned", 0.0):
+            self._settings.set("drafts_mentioned", newest)
+            self.notice.notify("Another window's recipe is under File ▸ Other drafts.", "info")
 
     def _go(self, key: str, page: str, entries: Sequence[TokenizerEntry]) -> None:
         workspace = self.show_workspace(key)
@@ -108,9 +117,24 @@ class MainWindow(QMainWindow):
         )
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        # Not when the system or a signal ends the program, with nobody there to answer.
+        if event.spontaneous() and not self._may_close():
+            event.ignore()
+            return
         self._settings.set("geometry", bytes(self.saveGeometry().toBase64().data()).decode())
         self.hide()
         self.closed.emit()
+
+    def _quit(self) -> None:
+        if self._may_close():
+            self.close()
+
+    def _may_close(self) -> bool:
+        from tokstudio.gui.widgets import dialogs
+
+        jobs = self.studio.jobs.at_stake() if self._workspaces else []
+        message = " ".join(f"{job} is still running." for job in jobs)
+        return not jobs or dialogs.confirm(self, "Cancel the work and quit?", message, "Quit")
 
     def _tab(self, key: str) -> Button:
         show = partial(self.show_workspace, key)

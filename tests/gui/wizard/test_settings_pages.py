@@ -185,3 +185,39 @@ def test_pages_that_an_existing_tokenizer_decides_show_as_inherited(window, stud
     page.origin.setCurrentIndex(0)
     assert studio.recipe == Recipe.from_preset()
     assert "Inherited" not in shown_text(build_page(window, "template"))
+
+
+@pytest.mark.parametrize("row", [0, 3])
+@pytest.mark.parametrize("change", ["New recipe", "Undo", "elsewhere"])
+def test_an_open_editor_gives_way_when_the_tokens_change(window, studio, qtbot, row, change):
+    with qtbot.waitActive(window):
+        window.activateWindow()
+    page = build_page(window, "special_tokens")
+    type_into(page.new, "<a> <b>")
+    click(page, "Add tokens")
+    page.table.setCurrentIndex(cell := page.model.index(row, TEXT))
+    page.table.edit(cell)
+    type_into(page.table.indexWidget(cell), "<late>")
+    expected = Recipe.from_preset("bert" if change == "elsewhere" else "bytelevel")
+    if change == "elsewhere":
+        studio.set_recipe(expected)
+    else:
+        window.menus.actions[change].trigger()
+    assert page.table.state() != page.table.State.EditingState
+    build_page(window, "model")
+    assert studio.recipe == expected
+
+
+def test_show_one_is_offered_only_for_the_lines_that_are_there(window, studio, qtbot):
+    studio.set_recipe(recipe_on("plain\nOld Capitals", "bert"))
+    build_page(window, "normalizer")
+    settle(qtbot, studio.jobs)
+    strip = window.build.strip
+    show_one = control(strip, "Show one")
+    at_arrival = []
+    studio.changed.connect(lambda: at_arrival.append((strip.text.text(), show_one.isVisible())))
+    studio.set_recipe(recipe_on("New", "bert"))
+    settle(qtbot, studio.jobs)
+    assert at_arrival[-1] == ("New", False)
+    click(show_one)
+    assert strip.text.text() == "New"

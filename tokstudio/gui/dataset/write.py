@@ -43,6 +43,7 @@ class WritePage(DatasetPage):
         self.loading = Snippet("Load it")
         self.code = Snippet("Copy as code")
         self.writing = job.studio.task(Lane.ENGINE, self, self._show_report, self._fail)
+        self.writing.at_stake = "The writing of a dataset"
         self._path = Path("ids")
         self._asked: object = None
         self._coding = job.studio.task(Lane.FILES, self, self.code.set_text)

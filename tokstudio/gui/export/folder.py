@@ -41,6 +41,7 @@ class WriteJob(QWidget, Generic[Result]):
     def __init__(self, studio: Studio, finished: Callable[[Result], object]) -> None:
         super().__init__()
         self.task = studio.task(Lane.FILES, self, finished, self._failed)
+        self.task.at_stake = "An export"
         self.banner = Banner()
         self.setLayout(column(ProgressPanel(self.task), self.banner))
         self.task.cancelled.connect(self.hide)

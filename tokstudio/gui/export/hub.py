@@ -49,6 +49,7 @@ class HubTile(Tile):
             Lane.FILES, self, lambda value: self._then(value), self._failed
         )
         self._task.cancelled.connect(self._cancelled)
+        self._task.at_stake = "An upload"
         self._task.running_changed.connect(self._set_busy)
         self._task.running_changed.connect(lambda: QTimer.singleShot(50, self, self._reveal))
         add(self.body, self.form, ProgressPanel(self._task), self.banner, self.snippet)

@@ -170,6 +170,7 @@ class CorpusComparison(QWidget):
         self.figures = FiguresView()
         self.view = StateView(panel(column(self.figures, STRETCH)))
         self.task = studio.task(Lane.ENGINE, self, self._show)
+        self.task.at_stake = "A comparison"
         line = row(Label("Text", "muted"), (self.corpus, 1), self.part, self.measure)
         self.setLayout(column(line, ProgressPanel(self.task), (self.view, 1)))
         self.corpus.changed.connect(self._forget)

@@ -45,6 +45,7 @@ class SizePage(LabPage):
         self.message = Banner()
         self.study = SizeStudy(studio)
         self.task = studio.task(Lane.ENGINE, self, self._taken, self.message.show_error)
+        self.task.at_stake = "A change of size"
         top = row((self.runs, 1), self.take_size)
         content = column(top, self.message, ProgressPanel(self.task), (scrolled(self.study), 1))
         self.view = StateView(panel(content))

@@ -59,6 +59,7 @@ class SweepPage(LabPage):
         self.message = Banner()
         self.start = Button("Train all", self._start, kind="primary", icon="play")
         self.task = studio.task(Lane.ENGINE, self, self._report, self.message.show_error)
+        self.task.at_stake = "A sweep"
         self._arrange()
         self.sizes.textChanged.connect(self.refresh)
         self.held_out.valueChanged.connect(self.refresh)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QKeySequence, QShortcut
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemDelegate, QAbstractItemView, QHeaderView, QTableView
 
 from tokstudio.display import printable
 from tokstudio.gui.theme import mono_font
@@ -47,6 +47,14 @@ def fit_rows(table: QTableView, most: int, spare: int = 0) -> None:
 def selected_rows(table: QTableView) -> list[int]:
     ranges = table.selectionModel().selection().toList()
     return sorted({row for each in ranges for row in range(each.top(), each.bottom() + 1)})
+
+
+def end_editing(table: QTableView, *, keep: bool) -> None:
+    """Call before rows change: Qt would hand a late edit to whatever is in its row by then."""
+    if editor := table.indexWidget(table.currentIndex()):
+        if keep:
+            table.commitData(editor)
+        table.closeEditor(editor, QAbstractItemDelegate.EndEditHint.NoHint)
 
 
 def on_delete(table: QTableView, remove: Callable[[], object]) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 from PySide6.QtWidgets import (
-    QAbstractItemDelegate,
     QAbstractItemView,
     QHeaderView,
     QLineEdit,
@@ -24,6 +23,7 @@ from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.tables import (
     ROOT,
     Index,
+    end_editing,
     fit_rows,
     on_delete,
     selected_rows,
@@ -72,6 +72,8 @@ class SpecialTokensPage(Page):
         return list(self.studio.recipe.special_tokens)
 
     def refresh(self) -> None:
+        if self.model.is_stale:
+            end_editing(self.table, keep=False)
         self.model.refresh()
         fit_rows(self.table, _MOST_ROWS, 2)
         self._enable()
@@ -102,6 +104,7 @@ class SpecialTokensPage(Page):
         self._remove.setEnabled(index is not None)
 
     def _add(self) -> None:
+        end_editing(self.table, keep=True)
         tokens = self.tokens
         for text in self.new.text().split():
             if all(token.text != text for token in tokens):
@@ -110,21 +113,15 @@ class SpecialTokensPage(Page):
         self.new.setFocus()
         self._store(tokens, len(tokens) - 1)
 
-    def _finish_editing(self) -> None:
-        """Buttons take no focus, and a late edit would land on whichever token is in its row."""
-        if editor := self.table.indexWidget(self.table.currentIndex()):
-            self.table.commitData(editor)
-            self.table.closeEditor(editor, QAbstractItemDelegate.EndEditHint.NoHint)
-
     def _move(self, by: int) -> None:
-        self._finish_editing()
+        end_editing(self.table, keep=True)
         if (index := self._selected()) is not None:
             tokens = self.tokens
             tokens.insert(index + by, tokens.pop(index))
             self._store(tokens, index + by)
 
     def _remove_selected(self) -> None:
-        self._finish_editing()
+        end_editing(self.table, keep=True)
         if (index := self._selected()) is not None:
             tokens = self.tokens
             del tokens[index]
@@ -172,6 +169,12 @@ class SpecialTokenModel(QAbstractTableModel):
         super().__init__(parent)
         self._studio = studio
         self._rows: list[_Row] = []
+        self._tokens: list[SpecialToken] = []
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether something other than this table has changed the user's tokens."""
+        return self._tokens != list(self._studio.recipe.special_tokens)
 
     def refresh(self) -> None:
         rows = self._current_rows()
@@ -185,7 +188,7 @@ class SpecialTokenModel(QAbstractTableModel):
             self.beginRemoveRows(ROOT, len(rows), before - 1)
             self._rows = rows
             self.endRemoveRows()
-        self._rows = rows
+        self._rows, self._tokens = rows, list(self._studio.recipe.special_tokens)
         if changed and rows:
             last = self.index(len(rows) - 1, self.columnCount() - 1)
             self.dataChanged.emit(self.index(0, 0), last)
@@ -239,7 +242,9 @@ class SpecialTokenModel(QAbstractTableModel):
         return _text_data(row, role) if column == TEXT else _role_data(row, column, role)
 
     def setData(self, index: Index, value: Any, role: int = Data.EditRole) -> bool:
-        tokens, row = list(self._studio.recipe.special_tokens), index.row()
+        if self.is_stale:
+            return False
+        tokens, row = list(self._tokens), index.row()
         if index.column() == TEXT:
             token = tokens[row]
             tokens[row] = token.replace(text=value) if token.roles else named(value, tokens)
@@ -248,7 +253,9 @@ class SpecialTokenModel(QAbstractTableModel):
             its_role = ROLES[index.column() - FIRST_ROLE]
             ticked = Qt.CheckState(value) == Qt.CheckState.Checked
             tokens = [_assign(t, its_role, ticked and i == row) for i, t in enumerate(tokens)]
+        self._tokens = tokens
         self._studio.update({"special_tokens": tokens})
+        self.refresh()  # The recipe may have refused them.
         return True
 
 

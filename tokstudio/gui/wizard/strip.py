@@ -27,6 +27,7 @@ from tokstudio.workflows.queries.rehearsal import Rehearsal
 
 _LINE_LENGTH = 64
 _MOST_TYPED = 400
+_TRYING = "Trying your settings…"
 STAND_INS = ("Don't panic: 42 cafés cost €1,250.", "Is that  a lot? 価格は高いです。")
 
 
@@ -79,7 +80,7 @@ class LiveStrip(Page):
         self._sign = IconView("info", size=14)
         self._show_one = Button("Show one", self._next_changed_line, kind="quiet")
         self._lines: list[str] = []
-        self._changed: list[int] = []
+        self._changed: Sequence[int] = ()
         self._index = 0
         self._shown: object = None
         self._lay_out()
@@ -92,7 +93,8 @@ class LiveStrip(Page):
         self._tile.setVisible(recipe.base is None)
         lines = example_lines(self.studio.sample_lines, _LINE_LENGTH)
         if lines != self._lines:
-            self._lines, self._changed = lines, []
+            self._lines = lines
+            self._say("info", _TRYING)
             self._show_line(0)
         shown = (without_corpus(recipe), lines)
         if shown == self._shown:
@@ -123,7 +125,7 @@ class LiveStrip(Page):
         self.body.addWidget(self._tile)
         form.setRowVisible(self.normalized, False)
         form.setRowVisible(self.decoded, False)
-        self._say("info", "Trying your settings…")
+        self._say("info", _TRYING)
 
     def _next_line(self) -> None:
         self._show_line((self._index + 1) % len(self._lines))
@@ -155,21 +157,22 @@ class LiveStrip(Page):
         self._say("danger", str(reason))
 
     def _show_losses(self, changed: list[int]) -> None:
-        self._changed = changed
         lines = "lines of your corpus" if self.studio.sample_lines else "example lines"
         total = len(self._lines)
         if changed:
-            count = len(changed)
-            self._say("warning", f"{count} of {total} {lines} will not decode to the exact text.")
+            verdict = f"{len(changed)} of {total} {lines} will not decode to the exact text."
+            self._say("warning", verdict, changed)
         elif self.studio.recipe.model.type == "WordLevel":
             self._say("info", "These steps lose nothing, but words off the list will be unknown.")
         else:
             self._say("success", f"These steps lose nothing in {total} {lines}.")
 
-    def _say(self, tone: str, text: str) -> None:
+    def _say(self, tone: str, text: str, changed: Sequence[int] = ()) -> None:
+        """The verdict, the lines that it speaks of and their button only ever change together."""
+        self._changed = changed
         self._sign.set_icon(tone, tone)
         self.verdict.setText(text)
-        self._show_one.setVisible(tone == "warning")
+        self._show_one.setVisible(bool(changed))
 
 
 def example_lines(sample: Sequence[str], length: int) -> list[str]:
