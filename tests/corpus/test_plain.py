@@ -224,6 +224,21 @@ def test_fasta_in_a_text_file_is_recognised_only_among_sequences(tmp_path):
     assert documents(path) == [">a\nAC\nGT\n"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "smiles id\nCCO 1\n  C#N 2\n",
+        "# two molecules\n\nSMILES\nCCO\n# next\nC#N",
+        "Name\tcanonical_smiles\nethyl alcohol\tCCO\n\tC#N\t3\n",
+        "id smiles\r\n1 CCO\r\n2  C#N x\r\n",
+        "smiles,name\nCCO,ethanol\nC#N,prussic acid\n",
+        " CCO smiles_1\nC#N\n",
+    ],
+)
+def test_a_smiles_file_gives_no_header_or_comment(text, tmp_path):
+    assert segments(saved(tmp_path / "a.smi", text)) == ["CCO", "C#N"]
+
+
 def test_a_smiles_file_gives_its_molecules_without_their_names(tmp_path):
     assert segments(saved(tmp_path / "a.smi", "CCO ethanol\nOCCl\t2\n\nN")) == ["CCO", "OCCl", "N"]
 

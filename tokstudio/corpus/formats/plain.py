@@ -20,6 +20,9 @@ from tokstudio.corpus.sources import Visit
 _NO_ENDS: Ints = np.empty(0, np.int64)
 _HEADER, _COMMENT = ord(">"), ord(";")
 _TITLE = re.compile(rb"^>(.*)", re.MULTILINE)
+_SMILES_HEADING = re.compile(rb"(?i)\s*(\w*smiles\w*|smi)\s*")
+_MOLECULE = re.compile(rb"(?:\[[^\]]+\]|Cl|Br|[BCNOPSFIbcnops\d()=#+\\/%.:*-])+")
+_NAMES = re.compile(rb"\n[ \t]+|[ \t].*")
 Chunks = Iterator[tuple[Bytes, Ints]]
 
 
@@ -108,10 +111,33 @@ def _titled(parts: Iterable[Rows], titles: deque[str]) -> Iterator[Rows]:
 
 
 def read_smiles(entry: Entry, visit: Visit) -> Iterator[Rows]:
-    """A molecule's name may follow it on its line."""
     blocks = record_blocks(text_blocks(entry, visit, spread=True), entry.label)
-    bare = (replace(block, data=re.sub(rb"[ \t].*", b"", block.data)) for block in blocks)
-    return segmented(_bare_lines(_arrays(bare)))
+    return segmented(_bare_lines(_arrays(_molecules(blocks))))
+
+
+def _molecules(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The first column, or the one that a header names. No molecule starts with #."""
+    others = None
+    for block in blocks:
+        data = block.data
+        if b"#" in data[:1] or b"\n#" in data:
+            data = re.sub(rb"(?m)^#.*", b"", data)
+        if others is None and data.strip():
+            first, _, rest = data.lstrip().partition(b"\n")
+            mark = next((mark for mark in (b"\t", b",", b";") if mark in first), None)
+            named = [bool(_SMILES_HEADING.fullmatch(name)) for name in first.split(mark)]
+            # Without a header, a name such as "smiles_1" may follow the first molecule.
+            if any(named) and not _MOLECULE.fullmatch(first.split(mark)[0]):
+                others, data = _other_columns(named.index(True), mark), rest
+            else:
+                others = _NAMES
+        yield replace(block, data=others.sub(b"\n", b"\n" + data) if others else b"")
+
+
+def _other_columns(column: int, mark: bytes | None) -> re.Pattern[bytes]:
+    """Matches the start of a line up to a column, and the rest of the line after it."""
+    cell = rb"[^%s\n]*%s *" % (mark, mark) if mark else rb"[ \t]*\S+[ \t]+"
+    return re.compile(rb"\n(?:%s){%d}[ \t]*|[ \t,;].*" % (cell, column))
 
 
 def read_fastq(entry: Entry, visit: Visit) -> Iterator[Rows]:

@@ -41,7 +41,7 @@ _SEQUENCES = (
         r"(?:\[[^\]]+\]|Cl|Br|[BCNOPSFIbcnops\d()=#+\\/%.:*-])++",
         "The lines are molecules in SMILES, whose atoms should stay whole.",
     ),
-    ("protein", r"[A-Z*-]{12,}", "The lines are amino acid sequences."),
+    ("protein", r"[A-Z*-]{12,}|[A-Z](?: [A-Z]){11,}", "The lines are amino acid sequences."),
 )
 _NEARLY_ALL = 0.9
 _MAIN_SCRIPT = 0.05
