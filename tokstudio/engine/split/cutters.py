@@ -28,6 +28,26 @@ class FixedLength(Operation):
         return text.with_pieces(starts[:count], ends[:count])
 
 
+class OnlyLong(Operation):
+    """Runs a cut that drops nothing, on the pieces of at least `length` characters alone."""
+
+    def __init__(self, cut: Operation, length: int) -> None:
+        self._cut, self._length = cut, length
+
+    def __call__(self, text: CutText, buffers: Buffers) -> CutText:
+        starts, ends = text.starts, text.ends
+        long = buffers.array((self, "long"), len(starts), np.int64)
+        long = long[: _list_long(self._length, text.data, starts, ends, long)]
+        if not len(long):
+            return text
+        parts = self._cut(text.with_pieces(starts[long], ends[long]), buffers)
+        if len(parts.starts) == len(long):
+            return text
+        cuts = np.setdiff1d(parts.starts, starts[long], assume_unique=True)
+        places = np.searchsorted(starts, cuts)
+        return text.with_pieces(np.insert(starts, places, cuts), np.insert(ends, places - 1, cuts))
+
+
 class UnicodeScripts(Operation):
     """Numbers the scripts by asking the library which characters it keeps together."""
 
@@ -100,6 +120,19 @@ class WithFallback(Operation):
             return self._fallback(text, buffers)
         finally:
             self.compiled = self._operation.compiled
+
+
+@lean_kernel
+def _list_long(length: int, data: Bytes, starts: Ints, ends: Ints, long: Ints) -> int:
+    count = 0
+    for piece in range(len(starts)):
+        if ends[piece] - starts[piece] >= length:
+            chars = 0
+            for at in range(starts[piece], ends[piece]):
+                chars += data[at] & 0xC0 != 0x80
+            long[count] = piece
+            count += chars >= length
+    return count
 
 
 @lean_kernel

@@ -62,6 +62,8 @@ _NORMAL_FORMS = {"NFC", "NFD", "NFKC", "NFKD"}
 _KEEP_THE_START = _NORMAL_FORMS | {"Lowercase", "Prepend"}
 #: Pre-tokenizers that may add to the text.
 _REWRITING = {"ByteLevel", "Metaspace"}
+#: Few words have room for a match of this many characters.
+_LONG_MATCH = 32
 
 
 @lru_cache(maxsize=16)
@@ -142,7 +144,8 @@ def _by_character(step: Json) -> bool:
     """Whether a normalizer treats each character alike wherever it stands."""
     match step["type"]:
         case "Replace":
-            return len(step["pattern"].get("String", "")) == 1
+            with suppress(Inexpressible, RecursionError):
+                return isinstance(_pattern(step), Char)
         case "BertNormalizer":
             return not step["lowercase" if step["strip_accents"] is None else "strip_accents"]
     return step["type"] in {"Lowercase", "StripAccents", "Nmt", "ByteLevel"}
@@ -219,10 +222,14 @@ def _cutter(step: Json) -> Operation:
             return cutters.FixedLength(step["length"])
         case "UnicodeScripts":
             return cutters.UnicodeScripts()
-    return _fastest(
-        lambda matcher: matcher(_pattern(step), step["behavior"], step["invert"]),
-        cutters.LibraryCut(_backend([], [step])),
-    )
+
+    def with_matcher(matcher: _Matcher) -> Operation:
+        shortest, _ = lengths(pattern := _pattern(step))
+        if shortest >= _LONG_MATCH and step["behavior"] == "Isolated":
+            return cutters.OnlyLong(Backtracker(pattern, "Isolated", False), int(shortest))
+        return matcher(pattern, step["behavior"], step["invert"])
+
+    return _fastest(with_matcher, cutters.LibraryCut(_backend([], [step])))
 
 
 def _byte_level(step: Json, *, last: bool) -> Iterator[Operation]:
