@@ -39,6 +39,7 @@ CORPUS = (
 )
 # Booleans and choices are drawn from their declarations; everything else from here.
 VALUES = {
+    "stacked_repeats": [None, True],
     "vocab_size": [20, 300, 700, 1500],
     "min_frequency": [0, 2, 5],
     "max_token_length": [0, 1, 4],

@@ -76,7 +76,7 @@ def test_lowercasing_keeps_vowel_signs_and_stripping_lists_collisions():
 
 
 def test_the_default_split_keeps_a_word_with_marks_whole():
-    assert len(trained_on("किताबें").tokenizer.encode("किताबें")) == 1
+    assert len(trained_on("किताबें\nकिताबें").tokenizer.encode("किताबें")) == 1
 
 
 def test_smiles_atoms_are_never_cut():
@@ -86,7 +86,7 @@ def test_smiles_atoms_are_never_cut():
 
 
 def test_dna_is_read_by_record_in_either_case(tmp_path):
-    (tmp_path / "genes.fasta").write_text(">first gene\nACGTAC\ngtacgt\n>second\nTTTTTT\n")
+    (tmp_path / "genes.fasta").write_text(">first gene\nACGTAC\ngtacgt\n>second\nTTTTTT\n" * 2)
     tokenizer = tokstudio.train(Recipe.from_preset("dna-kmer", tmp_path / "genes.fasta")).tokenizer
     tokens = tokenizer.encode("acgtacGTACGTC", add_special_tokens=False).tokens
     assert tokens == ["ACGTAC", "GTACGT", "C"]

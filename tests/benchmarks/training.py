@@ -49,6 +49,8 @@ def recipe_for(path, pipeline, **options):
         return Recipe.from_preset("dna", [path])
     preset, changes = CUSTOM.get(pipeline, (pipeline, {}))
     recipe = Recipe.from_preset(preset, [path], vocab_size=SIZE, documents="line")
+    # The peers have no minimum frequency, and the library is given the recipe's.
+    recipe = recipe.with_options(min_frequency=1)
     return recipe.with_options(**options).updated(changes)
 
 

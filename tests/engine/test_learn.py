@@ -35,6 +35,8 @@ def tokenizer_of(recipe, texts):
 
 
 def assert_as_the_library(recipe, texts):
+    if recipe.model.type == "WordLevel":
+        recipe = recipe.with_options(keep_characters=False)  # The library has no such option.
     ours, theirs = vocabulary_of(recipe, texts), library_vocabulary(recipe, texts)
     assert (ours.tokens, list(ours.merges)) == (theirs.tokens, theirs.merges)
 

@@ -9,6 +9,7 @@ import pytest
 
 import tokstudio
 from tests.support.specimens import saved, specimen
+from tokstudio.recipe.models import as_kind
 from tokstudio.runs.format import DamagedRun, Run, RunError
 from tokstudio.runs.store import RunStore
 from tokstudio.runs.variants import differences
@@ -129,5 +130,5 @@ def test_differences_between_recipes():
         ("normalizers.0", "(none)", "NFC"),
         ("pre_tokenizers.1.use_regex", "false", "true"),
     ]
-    other_model = first.updated({"model": {"type": "Unigram", "vocab_size": 900}})
+    other_model = first.updated({"model": as_kind(first.model, "Unigram")})
     assert differences(first, other_model) == [("model.type", "BPE", "Unigram")]

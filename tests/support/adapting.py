@@ -25,7 +25,7 @@ KINDS = {
     "suffix": ("bpe", {}),
     "prefix": ("bpe", {"end_of_word_suffix": "", "continuing_subword_prefix": "##"}),
     "bert": ("bert", {}),
-    "wordlevel": ("wordlevel", {}),
+    "wordlevel": ("wordlevel", {"min_frequency": 1}),
     "unigram": ("unigram", {}),
     "unigram fallback": ("unigram", {"byte_fallback": True}),
     "byte unigram": ("unigram", {"normalizers": [], "pre_tokenizers": [ByteLevel()]}),

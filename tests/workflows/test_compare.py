@@ -62,7 +62,7 @@ def test_every_figure_is_what_encoding_with_the_library_gives():
             assert figures.bytes_per_token == len(text.encode()) / len(its_ids)
             assert figures.tokens_per_word == len(its_ids) / len(text.encode().split())
             assert figures.unknown_rate == unknown / len(text)
-            assert figures.vocabulary_used == len(set(its_ids)) / 900
+            assert figures.vocabulary_used == len(set(its_ids)) / result.record.vocab_size
         assert found.rank_frequencies[1] == max(Counter(ids[0] + ids[1]).values())
         assert found.document_tokens == {len(ids[1]): 0.5, len(ids[0]): 1}
         assert sum(found.token_lengths.values()) == pytest.approx(1)

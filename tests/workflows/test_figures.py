@@ -120,6 +120,7 @@ def test_one_unknown_token_counts_for_all_the_text_that_it_hides(tmp_path):
     subject = specimen("bert").trained
     spec = json_of(subject)
     spec["model"]["max_input_chars_per_word"] = 100
+    spec["pre_tokenizer"] = {"type": "BertPreTokenizer"}
     # The sample of lines misses it, and it is one token of thousands.
     text = TEXT + "e" * 6000 + "\n" + TEXT[:5000]
     subject = rewritten(subject, spec)
@@ -131,7 +132,7 @@ def test_one_unknown_token_counts_for_all_the_text_that_it_hides(tmp_path):
 def test_coverage_comes_first_and_the_card_holds_no_words(tmp_path):
     draw = random.Random(0)
     text = " ".join("".join(draw.choices("qxzjk", k=17)) for _ in range(500))
-    result = trained_on(text, "wordlevel", vocab_size=55)
+    result = trained_on(text, "wordlevel", vocab_size=55, min_frequency=1)
     assert result.record.loss.unknown == 450 * 17
     example = result.record.loss.examples["unknown"].split(",")[0]
     assert example in result.record.notes[0]

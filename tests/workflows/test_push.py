@@ -35,7 +35,7 @@ def folder(tmp_path, hub):
 def leaky(tmp_path, hub):
     hub.sign_in()
     steps = [{"type": "WhitespaceSplit"}]
-    result = trained_on("write to grace@example.com today", "wordlevel", pre_tokenizers=steps)
+    result = trained_on("write to grace@example.com today " * 2, "wordlevel", pre_tokenizers=steps)
     return result.save_pretrained(tmp_path / "leaky")
 
 

@@ -67,7 +67,7 @@ def test_the_seed_decides_the_sample_and_only_the_second_stage(english, monkeypa
 
 
 def test_the_second_stage_may_start_right_after_the_alphabet():
-    options = {"preset": "superword", "superword_share": 0.9}
+    options = {"preset": "superword", "superword_share": 0.9, "min_frequency": 1}
     assert "aĠb" in model_of(trained_on("a b", vocab_size=260, **options))[0]
     with pytest.raises(RecipeError, match="258"):
         trained_on("a b", vocab_size=257, **options)

@@ -27,6 +27,8 @@ class Counts:
     characters: int = 0
     #: How often each character occurs before normalizing, if the pipeline may delete some.
     alphabet: Mapping[str, int] = field(default_factory=dict)
+    #: The pieces that occur once, but that a weight counts several times. None if there are none.
+    singles: NDArray[np.bool_] | None = None
 
     @classmethod
     def of(cls, pieces: Mapping[bytes, int], *, byte_level: bool = False) -> Counts:

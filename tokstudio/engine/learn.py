@@ -9,6 +9,7 @@ from string import hexdigits
 import numpy as np
 from numpy.typing import NDArray
 
+from tokstudio.engine.arrays import Flags
 from tokstudio.engine.counts import Counts
 from tokstudio.engine.merge.alphabet import first_tokens
 from tokstudio.engine.merge.grow import Rules, grow
@@ -43,21 +44,35 @@ def learn(
 
 
 _TASK_SIZE = 1 << 15
+#: The lowest first byte of a character of one, two, three and four bytes.
+_FIRST_OF_LENGTH = (0x00, 0xC0, 0xE0, 0xF0)
 
 
 def learn_words(
     counts: Counts, model: WordLevel, reserved: Sequence[str], progress: Progress
 ) -> Learned:
-    size, least = model.vocab_size, model.min_frequency
+    size = model.vocab_size
     require_room(size, len(reserved) + 1, f"the {len(reserved):,} reserved tokens and one word")
-    if len(counts) > size:
-        least = max(least, np.partition(counts.counts, -size)[-size])
-    words = _best(counts, np.flatnonzero(counts.counts >= least), size, progress)
+    chosen = np.flatnonzero(_often_enough(counts, model))
+    if len(chosen) > size:
+        times = counts.counts[chosen]
+        chosen = chosen[times >= np.partition(times, -size)[-size]]
+    words = _best(counts, chosen, size, progress)
     tokens = list(dict.fromkeys([*reserved, *words]))[:size]
     cause = "the corpus has no other word"
     if model.min_frequency > 1:
         cause += f" that occurs at least {model.min_frequency:,} times"
     return Learned(tokens, shortfall=shortfall(len(tokens), size, cause))
+
+
+def _often_enough(counts: Counts, model: WordLevel) -> Flags:
+    enough: Flags = counts.counts >= model.min_frequency
+    if model.bars_singles and counts.singles is not None:
+        enough &= ~counts.singles
+    if model.keep_characters:
+        first_bytes = counts.data[counts.offsets[:-1]]
+        enough |= np.diff(counts.offsets) == np.digitize(first_bytes, _FIRST_OF_LENGTH)
+    return enough
 
 
 def _best(counts: Counts, chosen: NDArray[np.intp], size: int, progress: Progress) -> list[str]:
@@ -90,6 +105,7 @@ def learn_merges(
     rules = Rules(
         WordMarkers(model.continuing_subword_prefix, getattr(model, "end_of_word_suffix", "")),
         min_frequency=model.min_frequency,
+        bars_singles=model.bars_singles,
         max_length=model.max_token_length,
         taken=(*reserved, *_READ_AS_BYTES * byte_fallback),
     )

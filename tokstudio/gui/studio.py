@@ -15,6 +15,7 @@ from tokstudio.gui.tasks import Jobs, Lane, OnFailure, Result, Task
 from tokstudio.gui.watching import CorpusWatch
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.chat.trial import Trial
+from tokstudio.recipe.languages import depends_on_language, with_language_steps
 from tokstudio.recipe.problems import Fix, Problem, RecipeError
 from tokstudio.recipe.recipe import Recipe
 
@@ -63,6 +64,9 @@ class Studio(QObject):
         )
         self._watch = CorpusWatch(jobs, self)
         self._watch.changed.connect(self._corpus_changed_on_disk)
+        #: What the corpus's languages ask of the normalizer.
+        self.language_needs: frozenset[str] = frozenset()
+        self._detecting = self.task(Lane.FILES, self, self._set_language_needs, lambda _: None)
         #: Of the custom chat template. It lags behind typing, because a worker makes it.
         self.chat_trial = Trial()
         self._trying = self.task(Lane.PREVIEW, self, self._set_chat_trial)
@@ -108,12 +112,18 @@ class Studio(QObject):
     def change_since_training(self) -> str:
         """Why `result` is out of date, as a sentence without its full stop; "" if it is not."""
         labels = {"card": self.recipe.card, "preset": self.recipe.preset}
-        if self.result is not None and self._trained.model_copy(update=labels) != self.recipe:
+        trained = with_language_steps(self._trained, self.language_needs)
+        if self.result is not None and trained.model_copy(update=labels) != self.suited_recipe:
             return "The settings have changed since training"
         if names := self._watch.changed_sources:
             what = f"The text of {names[0]}" if len(names) == 1 else "The corpus"
             return f"{what} has changed on disk since training"
         return ""
+
+    @property
+    def suited_recipe(self) -> Recipe:
+        """The recipe with the steps that training will add for its languages."""
+        return with_language_steps(self.recipe, self.language_needs)
 
     def update(self, changes: Mapping[str, object]) -> None:
         """Set fields by dotted path, such as `{"model.vocab_size": 8000}`."""
@@ -181,6 +191,7 @@ class Studio(QObject):
             )
 
     def read_sample(self) -> None:
+        self._detect_languages()
         if self.recipe.corpus.sources:
             job = lazy.corpus.survey.glimpse.sample_lines
             self._sampling.start(job, self.recipe.corpus, SAMPLE_LINES)
@@ -202,12 +213,15 @@ class Studio(QObject):
 
     def _adopt(self, recipe: Recipe) -> None:
         was_out_of_date, corpus = self.out_of_date, self.recipe.corpus
+        depended = depends_on_language(self.recipe)
         self.recipe = recipe
         self.autosave.save(recipe)
         self._try_chat()
         if recipe.corpus != corpus:
             self.sample_error = None
             self.read_sample()
+        elif not depended:
+            self._detect_languages()
         self.recipe_changed.emit()
         if self.out_of_date != was_out_of_date:
             self.result_changed.emit()
@@ -217,6 +231,18 @@ class Studio(QObject):
         self.read_sample()
         self.result_changed.emit()
         self._announce()
+
+    def _detect_languages(self) -> None:
+        if self.recipe.corpus.sources and depends_on_language(self.recipe):
+            self._detecting.start(lazy.workflows.suiting.language_needs, self.recipe.corpus)
+        else:
+            self._detecting.drop()
+            self.language_needs = frozenset()
+
+    def _set_language_needs(self, needs: frozenset[str]) -> None:
+        if needs != self.language_needs:
+            self.language_needs = needs
+            self._announce()
 
     def _try_chat(self) -> None:
         if self.recipe.template.chat == "custom":

@@ -61,6 +61,7 @@ if TYPE_CHECKING:
     import tokstudio.workflows.queries.usage
     import tokstudio.workflows.queries.warm_up
     import tokstudio.workflows.result
+    import tokstudio.workflows.suiting
     import tokstudio.workflows.train
 
     lazy = tokstudio

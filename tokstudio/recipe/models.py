@@ -21,20 +21,27 @@ class _Model(Options):
         ge=1,
         le=MAX_VOCAB_SIZE,
     )
-
-
-class _Counted(_Model):
     min_frequency: int = option(
         0,
         "Minimum frequency",
-        "Learn only what occurs at least this often. Raise it to keep typos out.",
+        "Learn only what occurs at least this often. Below 2, a private line can become a token.",
         ge=0,
         le=1_000_000_000,
         zero="No minimum",
     )
+    count_singles_once: bool = option(
+        False,
+        "Count single occurrences once",
+        "What occurs only once stays below the minimum, however much its source weighs.",
+        advanced=True,
+    )
+
+    @property
+    def bars_singles(self) -> bool:
+        return self.count_singles_once and self.min_frequency > 1
 
 
-class _Merged(_Counted):
+class _Merged(_Model):
     max_token_length: int = option(
         0,
         "Longest token",
@@ -118,10 +125,16 @@ class WordPiece(_Merged):
     )
 
 
-class WordLevel(_Counted):
+class WordLevel(_Model):
     """One token for each common word; every other word is unknown. Pick it for a word list."""
 
     type: Literal["WordLevel"] = "WordLevel"
+    keep_characters: bool = option(
+        False,
+        "Keep rare characters",
+        "The minimum frequency does not apply to a word of one character, such as 漢 or §.",
+        advanced=True,
+    )
 
 
 class Unigram(_Model):
@@ -157,3 +170,9 @@ MODELS: dict[str, type[Model]] = {
     "WordLevel": WordLevel,
     "Unigram": Unigram,
 }
+
+
+def as_kind(model: Model, kind: str) -> Model:
+    """A model of that kind, with the options that mean the same in all. A prefix, say, does not."""
+    shared = model.model_dump(include=set(_Model.model_fields))
+    return model if model.type == kind else MODELS[kind](**shared)

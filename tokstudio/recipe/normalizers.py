@@ -55,7 +55,9 @@ class BertNormalizer(Step):
         False, "Strip marks", "Removes accents, and the vowel signs of scripts such as Hindi."
     )
     clean_text: bool = option(
-        True, "Clean text", "Drops control characters and turns all white space into spaces."
+        True,
+        "Clean text",
+        "Drops invisible characters, even the joiners that Persian and Sinhala need.",
     )
     handle_chinese_chars: bool = option(
         True, "Space out Chinese", "Makes each Chinese character a word of its own."

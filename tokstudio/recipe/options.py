@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
@@ -72,6 +73,19 @@ class Step(Options):
         return self.model_dump()
 
 
+# An escape, a class, or in the group an interval with a second quantifier after it.
+_PATTERN_PART = re.compile(
+    r"\\[pPx]\{[^}]*\}|\\.|\[\^?\]?(?:\\.|\[[^\[\]]*\]|[^\\\]])*+\]"
+    r"|(\{(?:\d+,?\d*|,\d+)\}(?=\+)|\{\d+\}(?=\?)).",
+    re.DOTALL,
+)
+
+
+def without_stacked_repeats(pattern: str) -> str:
+    """`x{1,3}+` and `x{2}?` without their last sign, which Oniguruma reads as a second repeat."""
+    return _PATTERN_PART.sub(lambda part: part[1] or part[0], pattern)
+
+
 class PatternStep(Step):
     """A step that looks for a regular expression or for literal text."""
 
@@ -81,7 +95,9 @@ class PatternStep(Step):
         "Pattern is a regular expression",
         "Turn this off to match the pattern letter for letter.",
     )
+    #: Lets a pattern such as `x{1,3}+` through, as recipes of format 1 did.
+    stacked_repeats: bool | None = None
 
     def as_json(self) -> dict[str, Any]:
-        step = self.model_dump(exclude={"regex"})
+        step = self.model_dump(exclude={"regex", "stacked_repeats"})
         return step | {"pattern": {"Regex" if self.regex else "String": self.pattern}}

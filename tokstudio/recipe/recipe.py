@@ -31,6 +31,11 @@ class Recipe(Options):
     base: Base | None = None
     model: Model = Bpe()
     normalizers: tuple[Normalizer, ...] = ()
+    suit_languages: bool = option(
+        False,
+        "Suit the languages",
+        "Adds the steps that lower case or NFKC needs in the corpus's languages, such as Turkish.",
+    )
     pre_tokenizers: tuple[PreTokenizer, ...] = ()
     special_tokens: tuple[SpecialToken, ...] = ()
     spare_slots: int = option(
@@ -57,9 +62,11 @@ class Recipe(Options):
         """A preset's recipe. `options` are as for `with_options`."""
         preset = find_preset(name)
         with explained():
-            if not isinstance(corpus, Corpus):
-                corpus = Corpus.of(corpus, documents=preset.documents)
-            recipe = cls.model_validate({"preset": name, "corpus": corpus, **preset.values})
+            corpus = Corpus.of(corpus)
+            if preset.documents == "sequence":
+                corpus = corpus.replace(documents="sequence")
+            values = {"preset": name, "corpus": corpus, "suit_languages": True, **preset.values}
+            recipe = cls.model_validate(values)
         return recipe.with_options(**options)
 
     @classmethod
@@ -97,6 +104,10 @@ class Recipe(Options):
                 Problem(name, f"This recipe has no such option. It has: {known}.")
                 for name in unknown
             )
+        corpus = options.get("corpus")
+        silent = isinstance(corpus, Corpus) and "documents" not in corpus.model_fields_set
+        if silent and self.corpus.documents == "sequence":
+            options.setdefault("documents", "sequence")
         return self.updated({paths[name]: value for name, value in options.items()})
 
     def updated(self, changes: Mapping[str, object]) -> Recipe:

@@ -10,6 +10,7 @@ import tomli_w
 
 from tokstudio.errors import TokstudioError
 from tokstudio.files import StrPath, read_bytes, user_path, write_text
+from tokstudio.recipe.options import without_stacked_repeats
 
 FORMAT_VERSION = 2
 
@@ -54,8 +55,18 @@ def read(path: StrPath) -> dict[str, Any]:
         raise TokstudioError(
             f"{path} was saved by a newer tokstudio (format {version}).", "Upgrade to open it."
         )
+    if version < 2:
+        _from_format_1(values)
     _anchor_paths(values, Path(path).absolute().parent)
     return values
+
+
+def _from_format_1(values: dict[str, Any]) -> None:
+    for steps in map(values.get, ("normalizers", "pre_tokenizers")):
+        for step in steps if isinstance(steps, list) else ():
+            match step:
+                case {"pattern": str(pattern)} if without_stacked_repeats(pattern) != pattern:
+                    step["stacked_repeats"] = True
 
 
 def _anchor_paths(values: dict[str, Any], folder: Path) -> None:

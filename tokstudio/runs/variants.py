@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from tokstudio.errors import TokstudioError
-from tokstudio.recipe.models import MODELS, Model
+from tokstudio.recipe.models import MODELS, Model, as_kind
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.recipe import Recipe
 
@@ -54,7 +54,7 @@ def _as_kind(model: Model, kind: str) -> Model:
     if kind not in MODELS:
         choices = ", ".join(MODELS)
         raise TokstudioError(f"There is no model {kind!r}.", f"Choose from: {choices}.")
-    return model if model.type == kind else MODELS[kind]()
+    return as_kind(model, kind)
 
 
 def variant_name(recipe: Recipe, vocab_size: int = 0) -> str:

@@ -50,6 +50,7 @@ def learn_superwords(
         return replace(words, curve=(), shortfall=shortfall(len(words.tokens), size, STOPPED))
     rules = Rules(
         min_frequency=model.min_frequency,
+        bars_singles=model.bars_singles,
         max_length=model.max_token_length,
         allowed=lambda token: len(from_byte_chars(token).split()) <= model.superword_max_words,
     )

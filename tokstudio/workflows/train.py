@@ -30,6 +30,7 @@ from tokstudio.workflows.adapt import adapt
 from tokstudio.workflows.finish import effects_on_corpus, finish, with_whole_words
 from tokstudio.workflows.open import open_tokenizer
 from tokstudio.workflows.result import TrainResult
+from tokstudio.workflows.suiting import suited
 from tokstudio.workflows.superword import learn_superwords, superword_sample
 
 
@@ -45,6 +46,7 @@ def train(
     if recipe.base is not None:
         return adapt(recipe, cache=cache, cluster=cluster, progress=progress)
     started = time.perf_counter()
+    recipe, adjustments = suited(recipe, progress)
     pipeline = pipeline_of(recipe)
     text = CountedCorpus(recipe.corpus, cache=cache, cluster=cluster, progress=progress)
     counts, corpus = text(pipeline), text.record
@@ -72,7 +74,7 @@ def train(
         measured=measured,
         measured_on=TRAINING_SAMPLE if is_sampled else TRAINING_TEXT,
         curve=curve,
-        notes=[learned.shortfall, *notes],
+        notes=[*adjustments, learned.shortfall, *notes],
         progress=progress,
     )
 

@@ -90,7 +90,7 @@ def test_size_model_and_template_do_not(english_file, counting):
     recipe = Recipe.from_preset("bert", corpus=[english_file], vocab_size=500)
     train(recipe)
     train(recipe.updated({"model.vocab_size": 600, "template.kind": "none"}))
-    words = Recipe.from_preset("wordlevel", corpus=[english_file])
+    words = recipe.replace(model={"type": "WordLevel"})
     assert train(words).trained == train(words, cache=False).trained
     assert counting.call_count == 2
 

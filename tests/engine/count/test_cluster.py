@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 
@@ -93,6 +94,15 @@ def test_the_command_gives_the_bytes_of_a_local_run(shared, cli, english_file, t
     assert "Read 1 file" in remote.out and "Nothing was left out" in remote.out
     here, there = (tmp_path / name / "tokenizer.json" for name in ("here", "there"))
     assert here.read_bytes() == there.read_bytes()
+
+
+def test_single_occurrences_are_known_across_shards(shared, monkeypatch):
+    monkeypatch.setattr(cluster, "SHARD_BYTES", 1)
+    texts = {" once both": 3, " both twice twice": 2, " light light": 1, " heavy": 5, " last": 7}
+    batches = [replace(Batch.of([text]), weight=weight) for text, weight in texts.items()]
+    for counts in (count(batches, PIPELINE), count_on_cluster(batches, PIPELINE, shared.address)):
+        singles = {counts.piece(at).decode() for at, single in enumerate(counts.singles) if single}
+        assert singles == {"▁once", "▁heavy", "▁last"}
 
 
 def test_few_shards_are_held_at_a_time(shared, batches):

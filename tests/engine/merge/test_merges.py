@@ -1,6 +1,7 @@
 """The merge engine against the textbook algorithm."""
 
 import random
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -82,6 +83,20 @@ def test_wrong_guesses_and_many_threads_change_nothing(monkeypatch, candidates):
     learned = learn(counts_of(words), Bpe(vocab_size=120), ["abc"])
     slow = slow_merges({tuple(word): n for word, n in words.items()}, ["abc", *"abcdef"], 120)
     assert (learned.tokens, learned.merges) == slow
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_weight_makes_a_merge_of_one_occurrence(monkeypatch, seed):
+    monkeypatch.setattr(merger, "CANDIDATES_PER_MERGE", seed % 3)
+    monkeypatch.setattr(merger, "LEAST_CANDIDATES", 1)
+    rng = random.Random(seed)
+    texts = ("".join(rng.choices("abcdef", k=rng.randint(1, 80))) for _ in range(25))
+    times = {text: rng.choice([1, 1, 1, 2]) for text in texts}
+    words = {text: n * rng.choice([1, 2, 3, 40_000]) for text, n in times.items()}
+    counts = replace(counts_of(words), singles=np.array([n == 1 for n in times.values()]))
+    learned = learn(counts, Bpe(vocab_size=400, min_frequency=2, count_singles_once=True), [])
+    weighted, real = ({tuple(text): n for text, n in each.items()} for each in (words, times))
+    assert (learned.tokens, learned.merges) == slow_merges(weighted, "abcdef", 400, times=real)
 
 
 @given(word_counts(), st.randoms())

@@ -3,11 +3,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
+import tokstudio
 from tests.support.gui import build_page, click, control, settle, shown_text, type_into
 from tests.support.recipes import recipe_on
 from tokstudio.gui.widgets.options_form import hints
 from tokstudio.gui.wizard.model_page import Presets
 from tokstudio.gui.wizard.special_page import FIRST_ROLE, ID, TEXT
+from tokstudio.recipe.assembly.assemble import pipeline_of
 from tokstudio.recipe.base import Base
 from tokstudio.recipe.models import MODELS
 from tokstudio.recipe.normalizers import NORMALIZERS
@@ -51,7 +53,9 @@ def test_each_model_shows_its_own_options_and_keeps_the_size(window, studio):
     type_into(control(page, "Vocabulary size"), "5000")
     for model in reversed(MODELS.values()):
         click(page.models, model().type)
-        assert studio.recipe.model == model(vocab_size=5000)
+        assert studio.recipe.model == model(
+            vocab_size=5000, min_frequency=2, count_singles_once=True
+        )
         declared = [name for name, field in model.model_fields.items() if hints(field)]
         assert ["vocab_size", *page.form.fields] == declared
 
@@ -221,3 +225,23 @@ def test_show_one_is_offered_only_for_the_lines_that_are_there(window, studio, q
     assert at_arrival[-1] == ("New", False)
     click(show_one)
     assert strip.text.text() == "New"
+
+
+def test_a_turkish_corpus_gets_its_casing_before_training(window, studio, qtbot):
+    studio.set_recipe(recipe_on("Irmak kıyısında ışıklar yandı.\n" * 3, "bert"))
+    page = build_page(window, "normalizer")
+    qtbot.waitUntil(lambda: "I becomes ı" in shown_text(page), timeout=30_000)
+    assert pipeline_of(studio.suited_recipe).normalize("ILIK") == "ılık"
+    studio.set_result(tokstudio.train(studio.recipe), studio.recipe)
+    click(page, "Show as steps")
+    assert types(studio.recipe.normalizers)[:3] == ["Replace", "Replace", "BertNormalizer"]
+    assert "I becomes ı" not in shown_text(page) and not studio.out_of_date
+
+
+def test_naming_a_language_that_changes_the_casing_outdates_the_result(studio):
+    studio.set_recipe(recipe_on("some text", "bert"))
+    studio.set_result(tokstudio.train(studio.recipe), studio.recipe)
+    studio.update({"card.languages": ["en"]})
+    assert not studio.out_of_date
+    studio.update({"card.languages": ["tr"]})
+    assert studio.out_of_date

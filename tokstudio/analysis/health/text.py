@@ -24,6 +24,8 @@ _AT_A_TIME = 500
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\p{N}+")
 _MARK = regex.compile(r"(?V1)[\p{M}--\p{Variation_Selector}]")
+#: A piece this long is no word. WordPiece needs such runs cut, and decodes them with spaces.
+_LONG_RUN = 72
 _MARKED_WORDS = "किताबें ที่นี่ தமிழ்"
 
 
@@ -149,6 +151,8 @@ def _comes_back(trial: Trial, *, lossless: bool) -> bool:
         return trial.decoded == trial.text
     if _unspaced(trial.decoded) != _unspaced(trial.kept):
         return False
+    if any(len(piece.text) >= _LONG_RUN for piece in trial.pieces):
+        return True
     # Where only spaces were dropped, words must be neither broken nor joined.
     only_spaces = _unspaced(trial.kept) == _unspaced(trial.normalized)
     return not only_spaces or _WORD.findall(trial.decoded) == _WORD.findall(trial.normalized)

@@ -60,7 +60,7 @@ def count_corpus(
 
 
 class _Entries:
-    """One pipeline's entries. Each is a digest of the rest, a line of JSON, and three arrays."""
+    """One pipeline's entries. Each is a digest of the rest, a line of JSON, and four arrays."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         # Which id a token has, and whether it is special, makes no difference to the pieces.
@@ -89,7 +89,9 @@ class _Entries:
             os.utime(path)
         facts = json.loads(line)
         pieces = facts["pieces"]
-        offsets, counts, data = np.split(body, [8 * (pieces + 1), 8 * (2 * pieces + 1)])
+        sizes = [8 * (pieces + 1), 8 * pieces, pieces * facts["singles"]]
+        offsets, counts, flags, data = np.split(body, np.cumsum(sizes))
+        singles = flags.view(np.bool_) if facts["singles"] else None
         added = {id_: times for id_, times in zip(self._ids, facts["added"], strict=True) if times}
         arrays = (data, offsets.view(np.int64), counts.view(np.int64))
         loaded = Counts(
@@ -99,12 +101,14 @@ class _Entries:
             added,
             facts["characters"],
             facts["alphabet"],
+            singles,
         )
         return loaded, facts["findings"]
 
     def save(self, fingerprint: str, counts: Counts, findings: dict[str, Any]) -> None:
         facts = {
             "pieces": len(counts),
+            "singles": counts.singles is not None,
             "byte_level": counts.byte_level,
             "text_bytes": counts.text_bytes,
             "characters": counts.characters,
@@ -112,7 +116,8 @@ class _Entries:
             "added": [counts.added.get(id_, 0) for id_ in self._ids],
             "findings": findings,
         }
-        arrays = (counts.offsets, counts.counts, counts.data)
+        singles = np.zeros(0, np.bool_) if counts.singles is None else counts.singles
+        arrays = (counts.offsets, counts.counts, singles, counts.data)
         line = json.dumps(facts).encode() + b"\n"
         parts: list[bytes | memoryview] = [line, *(each.view(np.uint8).data for each in arrays)]
         path = self._path(fingerprint)

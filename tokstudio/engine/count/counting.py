@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Batch
 from tokstudio.display import byte_size
-from tokstudio.engine.arrays import blocks
+from tokstudio.engine.arrays import Ints, blocks
 from tokstudio.engine.characters import (
     by_character,
     character_count,
@@ -52,8 +52,14 @@ def count_into(
     source, stop = _Shared(iter(batches)), threading.Event()
 
     def work() -> None:
-        recent, alphabet = RecentPieces(), no_characters() if running.splitter.may_delete else None
+        recents: dict[int, RecentPieces] = {}
+        alphabet = no_characters() if running.splitter.may_delete else None
         for batch in source:
+            # A tally must be of one weight. A source has two, if its weight has a fraction.
+            recent = recents.pop(batch.weight, None) or RecentPieces()
+            recents[batch.weight] = recent
+            for weight in list(recents)[:-2]:
+                running.add(recents.pop(weight).remaining(), weight=weight)
             for block in parts(batch):
                 progress.check()
                 if stop.is_set():
@@ -62,7 +68,8 @@ def count_into(
                     tally_characters(_bytes_of(block), block.weight, alphabet)
                 text = running.splitter.run(running.early_operations, block, segments=False)
                 running.add_block(block, text.labels, recent.count(text, block.weight))
-        running.add(recent.remaining())
+        for weight, recent in recents.items():
+            running.add(recent.remaining(), weight=weight)
         if alphabet is not None:
             running.add_alphabet(by_character(alphabet))
 
@@ -138,22 +145,36 @@ class RunningCounts:
         self._alphabet: Counter[str] = Counter()
         self._text_bytes = self._characters = self.read_bytes = 0
         self._guard = MemoryGuard()
-        self._left: list[Tally] = []
+        #: By piece, the weight of any one occurrence: if the count equals it, there is no other.
+        self._weights = np.zeros(0, np.int64)
+        self._left: list[tuple[Tally, int | Ints]] = []
         self._table_lock, self._sums_lock = threading.Lock(), threading.Lock()
 
-    def add(self, *tallies: Tally) -> None:
-        """If the table is in use, a copy is left for the next caller: waiting would idle a core."""
+    def add(self, *tallies: Tally, weight: int | Ints = 1) -> None:
+        """`weight` is that of one occurrence, for all pieces or for each.
+
+        If the table is in use, a copy is left for the next caller: waiting would idle a core.
+        """
         if not self._table_lock.acquire(blocking=len(self._left) >= _MOST_LEFT):
-            self._left += [(a.copy(), b.copy(), c.copy(), d.copy()) for a, b, c, d in tallies]
+            self._left += [
+                ((a.copy(), b.copy(), c.copy(), d.copy()), weight) for a, b, c, d in tallies
+            ]
             return
         try:
             for tally in tallies:
-                self._table.add(*tally)
+                self._enter(tally, weight)
             while self._left:
-                self._table.add(*self._left.pop())
+                self._enter(*self._left.pop())
             self._guard.check(self._table, self.read_bytes)
         finally:
             self._table_lock.release()
+
+    def _enter(self, tally: Tally, weight: int | Ints) -> None:
+        numbers = self._table.add(*tally)
+        if np.any(weight > 1):
+            if len(self._weights) < len(self._table):
+                self._weights = np.pad(self._weights, (0, len(self._table)))
+            self._weights[numbers] = weight
 
     def add_block(self, block: Batch, labels: NDArray[np.int32], tallies: list[Tally]) -> None:
         """`labels` are those of the block's anchors, among them the ids of its added tokens."""
@@ -162,13 +183,14 @@ class RunningCounts:
         added = {token: times * block.weight for token, times in found.items()}
         characters = character_count(_bytes_of(block))
         self._note(size, size * block.weight, characters * block.weight, added)
-        self.add(*tallies)
+        self.add(*tallies, weight=block.weight)
 
     def add_counts(self, counts: Counts, read_bytes: int) -> None:
         """Join what other running counts for the same pipeline hold `so_far`."""
         self._note(read_bytes, counts.text_bytes, counts.characters, counts.added)
         self.add_alphabet(counts.alphabet)
-        self.add((counts.data, counts.offsets[:-1], counts.offsets[1:], counts.counts))
+        tally = counts.data, counts.offsets[:-1], counts.offsets[1:], counts.counts
+        self.add(tally, weight=_single_weights(counts, slice(None)))
 
     def add_alphabet(self, frequencies: Mapping[str, int]) -> None:
         with self._sums_lock:
@@ -187,7 +209,7 @@ class RunningCounts:
         """The counts before the late operations, once no other thread is adding."""
         self.add()
         added = dict(sorted(self._added.items()))
-        return Counts(
+        counts = Counts(
             *self._table.contents(),
             self.splitter.byte_level,
             self._text_bytes,
@@ -195,17 +217,22 @@ class RunningCounts:
             self._characters,
             dict(sorted(self._alphabet.items())),
         )
+        weights = self._weights[: len(counts)]
+        singles = np.zeros(len(counts), np.bool_)
+        singles[: len(weights)] = (weights > 1) & (weights == counts.counts[: len(weights)])
+        return replace(counts, singles=singles) if singles.any() else counts
 
     def finish(self) -> Counts:
         counts = self.so_far()
-        self._table = PieceTable()
+        self._table, self._weights = PieceTable(), np.zeros(0, np.int64)
         if not self._late_operations or not len(counts):
             return counts
         if len(self._late_operations) == 1 and self._late_operations[0].keeps_apart(counts.data):
             return self._respell(counts)
         for text, part in self._late(counts, segments=True):
-            survives = np.diff(text.order()[1]) > 0
-            self.add((text.data, text.starts, text.ends, counts.counts[part][survives]))
+            left = part.start + np.flatnonzero(np.diff(text.order()[1]))
+            tally = text.data, text.starts, text.ends, counts.counts[left]
+            self.add(tally, weight=_single_weights(counts, left))
         return self.so_far()
 
     def _respell(self, counts: Counts) -> Counts:
@@ -230,6 +257,11 @@ def _bytes_of(batch: Batch) -> NDArray[np.uint8]:
     text = batch.data[batch.offsets[0] : batch.offsets[-1]]
     text.flags.writeable = False  # Some batches are, and each kind of array is compiled anew.
     return text
+
+
+def _single_weights(counts: Counts, chosen: slice | Ints) -> int | Ints:
+    """The weights of the chosen pieces that occur once. Those of the others make no difference."""
+    return 1 if counts.singles is None else counts.counts[chosen] * counts.singles[chosen]
 
 
 def parts(batch: Batch) -> Iterator[Batch]:

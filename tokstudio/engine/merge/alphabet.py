@@ -12,6 +12,9 @@ from tokstudio.engine.counts import Counts
 from tokstudio.engine.merge.cells import Sequences
 from tokstudio.engine.merge.grow import Rules, Start
 from tokstudio.progress import Progress
+from tokstudio.recipe import splits
+from tokstudio.recipe.pre_tokenizers import Split
+from tokstudio.tokenizer.backend import Json
 from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.tokenizer.spelling import BYTE_CHARS
 from tokstudio.tokenizer.vocabulary import Learned
@@ -53,8 +56,9 @@ def first_tokens(
             token_ids.setdefault(rules.markers.mark(char, starts=starts, ends=ends), len(token_ids))
             for char in chars
         ]
+    singles = counts.singles if rules.bars_singles else None
     pieces = Sequences(
-        counts.data, counts.offsets, lengths, counts.counts, ids, not counts.byte_level
+        counts.data, counts.offsets, lengths, counts.counts, ids, not counts.byte_level, singles
     )
     return Start(Learned(list(token_ids)), pieces, counts.text_bytes, token_count)
 
@@ -64,10 +68,18 @@ def _always_alone(alphabet: Iterable[str], pipeline: Pipeline) -> set[str]:
 
     BERT's steps treat a character alike wherever it stands, so one trial of each settles it.
     """
+    if pipeline.pre_tokenizers[1:] == [Split(pattern=splits.long_runs()).as_json()]:
+        # That only cuts further, and no Replace beside it joins what BERT's steps have parted.
+        kept = [step for step in pipeline.normalizers if not _leaves_spaces(step)]
+        pipeline = Pipeline.of(kept, pipeline.pre_tokenizers[:1])
     if pipeline.step_types not in (["BertPreTokenizer"], ["BertNormalizer", "BertPreTokenizer"]):
         return set()
     trial = "".join(f"aa{char}aa " for char in alphabet)
     return {piece for piece in pipeline.cut(trial) if len(piece) == 1}
+
+
+def _leaves_spaces(step: Json) -> bool:
+    return step["type"] == "Replace" and Pipeline.of([step]).normalize("a 漢 a") == "a 漢 a"
 
 
 def _commonest(codes: AnyInts, frequencies: AnyInts, required: str, limit: int) -> list[str]:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tokstudio.engine.arrays import AnyInts, Ints, blocks, code_point_at
+from tokstudio.engine.arrays import AnyInts, Flags, Ints, blocks, code_point_at
 from tokstudio.errors import TokstudioError
 from tokstudio.jit import lean_kernel, prefetch
 from tokstudio.progress import Progress
@@ -46,12 +46,16 @@ class Sequences:
     ids: AnyInts
     #: Whether `symbols` holds UTF-8, whose code points are the real symbols.
     utf8: bool = False
+    #: The pieces that occur once, if no count may let a pair in them pass for a repeated one.
+    singles: Flags | None = None
 
 
 class Cells(NamedTuple):
     tokens: AnyInts
     #: For each block, how often its pieces occur.
     weights: Ints
+    #: For each block, whether its pieces are `singles`. Empty if there are none.
+    singles: Flags
     #: For each token, how many cells it covers.
     widths: NDArray[np.uint32]
 
@@ -61,17 +65,23 @@ def lay_out(
 ) -> tuple[Cells, list[tuple[int, int]]]:
     """The cells for a vocabulary of `size`, and ranges of whole pieces that cover them."""
     # Equal counts go side by side. Sorting 16 bits takes linear time, and few counts need more.
-    order = np.argsort(np.minimum(pieces.counts, 0xFFFF).astype(np.uint16), kind="stable")
+    kinds = pieces.counts if pieces.singles is None else 2 * pieces.counts + pieces.singles
+    order = np.argsort(np.minimum(kinds, 0xFFFF).astype(np.uint16), kind="stable")
     starts = np.empty(len(order) + 1, np.int64)
-    total = _place(order, pieces.lengths, pieces.counts, starts)
+    total = _place(order, pieces.lengths, kinds, starts)
     if total > _MOST_CELLS:
         raise TokstudioError(
             "The distinct pieces of this corpus hold more than four billion symbols.",
             "Train on a sample of the corpus.",
         )
+    block_count, singles = (total >> BLOCK_BITS) + 1, np.zeros(0, np.bool_)
+    if pieces.singles is not None:
+        block_ends = np.arange(1, block_count + 1) << BLOCK_BITS
+        singles = pieces.singles[order[np.searchsorted(starts[:-1], block_ends) - 1]]
     cells = Cells(
         np.zeros(total, np.uint16 if size <= 0xFFFF else np.uint32),
-        np.zeros((total >> BLOCK_BITS) + 1, np.int64),
+        np.zeros(block_count, np.int64),
+        singles,
         np.ones(size + 1, np.uint32),
     )
     numbers = (pieces.ids + 1).astype(np.uint32)

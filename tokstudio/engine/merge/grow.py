@@ -28,6 +28,8 @@ class Rules:
 
     markers: WordMarkers = WordMarkers()  # noqa: RUF009 (it is immutable)
     min_frequency: int = 0
+    #: Whether one occurrence is never enough, whatever its weight.
+    bars_singles: bool = False
     #: The most characters in a token, without its prefix and suffix; 0 for no limit.
     max_length: int = 0
     #: What no new token may spell. It must hold every known token that merging could spell again.
@@ -166,7 +168,8 @@ def resume(
     """
     unchanged = np.tile(np.append(np.arange(len(base.tokens)), -1), (4, 1))
     lengths = np.diff(id_offsets)
-    pieces = Sequences(ids, id_offsets, lengths, counts.counts, unchanged)
+    singles = counts.singles if rules.bars_singles else None
+    pieces = Sequences(ids, id_offsets, lengths, counts.counts, unchanged, singles=singles)
     token_count = int(lengths @ counts.counts) + sum(counts.added.values())
     rules = replace(rules, taken=base.tokens)
     return grow(Start(base, pieces, counts.text_bytes, token_count), size, rules, progress)

@@ -80,6 +80,8 @@ def run(
         key = heap[0, KEY]
         slot = find(table, key)
         count = 0 if key == -state[VERDICT] else table.rows[slot, COUNT]
+        if len(cells.singles) and count == heap[0, COUNT] and _is_single(cells, pool, table, slot):
+            count = 0
         if count != heap[0, COUNT]:
             if count < state[FLOOR]:
                 table.rows[slot, COUNT] = 0
@@ -115,6 +117,20 @@ def run(
             _relist(pool, findings, side, found, distinct, step if side else -step)
         table.rows[slot, COUNT] = 0
     return PAUSED
+
+
+@inlined
+def _is_single(cells: Cells, pool: AnyInts, table: PairTable, slot: int) -> bool:
+    """Whether a pair's whole count stems from one place, in a piece that occurs once."""
+    key, start = table.rows[slot, KEY], table.rows[slot, START]
+    single = False
+    for i in range(start, start + table.rows[slot, LENGTH]):
+        at = np.int64(pool[i])
+        if cells.tokens[at - 1] == key >> 32 and cells.tokens[at] == key & RIGHT_BITS:
+            block = at >> BLOCK_BITS
+            single = cells.singles[block] & (cells.weights[block] == table.rows[slot, COUNT])
+            break
+    return single
 
 
 @inlined

@@ -111,6 +111,9 @@ class Merger:
             keys = counted.keys
             fits = lengths[keys >> 32] + lengths[keys & RIGHT_BITS] <= self._state[loop.LONGEST]
             counts = counted.counts * (fits & ~np.isin(keys, self._refused))
+            if floor := self._state[loop.FLOOR]:
+                # What is still above the last floor has had its turn, and occurs only once.
+                counts[counts >= floor] = 0
             self._state[loop.FLOOR] = self._least
             rows = counted.list_positions(self._raise_floor(counts), self._pool)
         self._state[loop.POOL_END] = 1 + rows[:, LENGTH].sum()

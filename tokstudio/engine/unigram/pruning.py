@@ -18,7 +18,7 @@ from tokstudio.engine.messages import require_room, shortfall
 from tokstudio.engine.unigram.lattice import Costs, Lattice
 from tokstudio.engine.unigram.seeds import STAGE as SEEDING
 from tokstudio.engine.unigram.seeds import highest, seed
-from tokstudio.engine.unigram.symbols import read_symbols
+from tokstudio.engine.unigram.symbols import read_symbols, single_runs
 from tokstudio.jit import THREADS
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.models import Unigram
@@ -58,7 +58,11 @@ def learn_unigram(
     room = model.vocab_size - least
     with ThreadPoolExecutor(threads) as pool:
         longest = model.max_piece_length if room else 0
-        lattice = seed(text, SEEDS_PER_TOKEN * room, longest, reserved, pool, progress, threads)
+        singles = single_runs(counts, text) if model.bars_singles else None
+        wanted, rarest = SEEDS_PER_TOKEN * room, max(2, model.min_frequency)
+        lattice = seed(
+            text, wanted, longest, reserved, pool, progress, threads, rarest=rarest, singles=singles
+        )
         _prune(lattice, len(text.alphabet) + room, model, pool, progress)
         costs = _reachable(lattice, _costs(lattice.uses), pool)
     scores = dict(zip(lattice.tokens(), (-costs / NAT).tolist(), strict=True))

@@ -48,8 +48,14 @@ def seed(
     progress: Progress,
     threads: int = 1,
     guess: bool = True,
+    *,
+    rarest: int = 2,
+    singles: Flags | None = None,
 ) -> Lattice:
-    """Every character, and at most `wanted` longer substrings that occur at least twice."""
+    """Every character, and at most `wanted` longer substrings that occur `rarest` times or more.
+
+    One place in a run of `singles` is never enough.
+    """
     letters = len(text.alphabet)
     barred_hashes = _hashes(text, [token for token in barred if len(token) <= longest])
     tasks = list(blocks(text.bounds, TASK_SIZE // 4))
@@ -59,7 +65,7 @@ def seed(
     first, ends = 1, np.arange(1, letters + 1)
     hashes, weights, starts = ends * _HASH_FACTOR, text.frequencies, np.zeros(letters, np.int64)
     prefixes = [np.zeros(letters + 1, np.int32)]
-    best, least = np.empty((5, 0), np.int64), 2
+    best, least = np.empty((5, 0), np.int64), rarest
     for length in range(1, longest + 1):
         progress.report(STAGE, length - 1, longest)
         after = first + len(weights)
@@ -68,6 +74,9 @@ def seed(
             list(pool.map(partial(_Share.count, first=first, after=after), shares))
             places = [shares[0].absorb(share) for share in shares[1:]]
             pairs = shares[0].rows[: shares[0].size]
+            if singles is not None:
+                runs = np.searchsorted(text.bounds, pairs[:, _START], "right") - 1
+                pairs[singles[runs] & (pairs[:, _WEIGHT] == text.weights[runs]), _WEIGHT] = 0
             longer = pairs[:, _WEIGHT].compress(pairs[:, _WEIGHT] >= least)
             if guess and len(longer) > wanted:
                 least = int(np.partition(longer, -wanted)[-wanted])
@@ -98,7 +107,7 @@ def seed(
         shares[0].outcomes = outcomes
         for share, rows in zip(shares[1:], places, strict=True):
             share.outcomes = outcomes[rows]
-    misjudged = least > 2 and np.count_nonzero(best[0] >= least) < wanted
+    misjudged = least > rarest and np.count_nonzero(best[0] >= least) < wanted
     uses, hashes, numbers, lengths, starts = best[:, : 0 if misjudged else None]
     kept, shorter = np.zeros(sum(map(len, prefixes)), np.bool_), np.concatenate(prefixes)
     kept[: letters + 1] = kept[numbers] = True
@@ -106,7 +115,8 @@ def seed(
     # With only the characters kept, their heirs are the symbols that the search started from.
     list(pool.map(partial(_Share.finish, first=first, heirs=heirs - (not misjudged)), shares))
     if misjudged:
-        return seed(text, wanted, longest, barred, pool, progress, threads, guess=False)
+        search = text, wanted, longest, barred, pool, progress, threads
+        return seed(*search, guess=False, rarest=rarest, singles=singles)
     links = np.full((letters + len(numbers), 2), (NONE, 1), np.int32)
     links[letters:] = np.column_stack([heirs[shorter[numbers]] - 1, lengths])
     starts = np.append(np.zeros(letters, np.int64), starts)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tokstudio.engine.arrays import Bytes, Ids, Ints, blocks, code_point_at
+from tokstudio.engine.arrays import Bytes, Flags, Ids, Ints, blocks, code_point_at
 from tokstudio.engine.counts import Counts
 from tokstudio.errors import TokstudioError
 from tokstudio.jit import lean_kernel
@@ -63,6 +63,17 @@ def read_symbols(counts: Counts, required: Iterable[str], progress: Progress) ->
     renumber(symbols[: bounds[runs]], np.cumsum(present, dtype=np.int32))
     alphabet = "".join(map(chr, np.flatnonzero(present) - 1))
     return SymbolText(symbols, bounds[: runs + 1], weights[:runs], alphabet, frequencies[present])
+
+
+def single_runs(counts: Counts, text: SymbolText) -> Flags | None:
+    """`counts.singles`, for each run of the text that was read from them."""
+    if counts.singles is None:
+        return None
+    lengths = np.diff(counts.offsets)
+    if not counts.byte_level:
+        is_first = counts.data & 0xC0 != 0x80
+        lengths = np.add.reduceat(is_first, counts.offsets[:-1], dtype=np.int64)
+    return np.repeat(counts.singles, -(-lengths // LONGEST_RUN))
 
 
 @lean_kernel

@@ -16,14 +16,12 @@ from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Tile
 from tokstudio.gui.wizard.forms import RecipeForm
 from tokstudio.gui.workspace import Page
 from tokstudio.recipe.base import Base
-from tokstudio.recipe.models import MODELS
+from tokstudio.recipe.models import MODELS, as_kind
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.recipe import Recipe
 
 _MAIN_PRESETS = ("bytelevel", "sentencepiece", "bert", "wordlevel")
 _SIZE = "vocab_size"
-# These mean the same in every model that has them. A prefix, say, does not.
-_CARRIED_OVER = (_SIZE, "min_frequency")
 _SUPERWORD_CAVEAT = (
     "Superwords make texts shorter. What tokstudio measures is compression, not model quality: "
     "only training a model can show whether they help."
@@ -32,9 +30,9 @@ _SUPERWORD_CAVEAT = (
 
 def with_preset(recipe: Recipe, name: str) -> Recipe:
     """The preset's settings, with the user's own text, whole words and card."""
-    corpus, documents = recipe.corpus, PRESETS[name].documents
-    if "sequence" in (corpus.documents, documents):
-        corpus = corpus.replace(documents=documents)
+    corpus = recipe.corpus
+    if corpus.documents == "sequence":
+        corpus = corpus.replace(documents=PRESETS[name].documents)
     return Recipe.from_preset(name, corpus, whole_words=recipe.whole_words, card=recipe.card)
 
 
@@ -95,10 +93,7 @@ class ModelPage(Page):
             self.studio.update({"base": self._base if existing else None})
 
     def _choose_model(self, name: str) -> None:
-        present, model = self.studio.recipe.model, MODELS[name]
-        if name != present.type:
-            kept = {k: v for k, v in present if k in _CARRIED_OVER and k in model.model_fields}
-            self.studio.update({"model": model(**kept)})
+        self.studio.update({"model": as_kind(self.studio.recipe.model, name)})
 
 
 class Presets(Page):

@@ -14,10 +14,11 @@ from tokstudio.gui.widgets.boxes import STRETCH, add, clear, column
 from tokstudio.gui.widgets.buttons import Button, Disclosure
 from tokstudio.gui.widgets.options_form import OptionsForm, explanation
 from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Tile
-from tokstudio.gui.wizard.forms import Inheritable
+from tokstudio.gui.wizard.forms import Inheritable, RecipeForm
 from tokstudio.gui.wizard.strip import steps_can_run, without_corpus
 from tokstudio.gui.workspace import Page
 from tokstudio.jobs.lazy import lazy
+from tokstudio.recipe.languages import added_for_languages, depends_on_language
 from tokstudio.recipe.normalizers import NORMALIZERS
 from tokstudio.recipe.options import Step
 from tokstudio.recipe.pre_tokenizers import PRE_TOKENIZERS
@@ -57,14 +58,22 @@ class PipelinePage(Page):
         self._field = field
         self._kinds = {kind.model_fields["type"].default: kind for kind in kinds}
         self._types: list[str] | None = None
-        self._list = column(spacing=10)
+        self._list, self._above, self._below = column(spacing=10), column(), column()
         self._empty = Banner(if_empty)
         self._gallery = ChoiceTiles(
             Alternative(name, name, explanation(kind)) for name, kind in self._kinds.items()
         )
         self._gallery.chosen.connect(self._add)
         self._adding = Disclosure("Add a step", self._gallery)
-        items = (self.note, self._empty, self._list, self._adding, STRETCH)
+        items = (
+            self.note,
+            self._above,
+            self._empty,
+            self._list,
+            self._below,
+            self._adding,
+            STRETCH,
+        )
         add(self.body, Inheritable(studio, what, *items))
 
     @property
@@ -125,15 +134,29 @@ class NormalizerPage(PipelinePage):
         self._collisions: Task[str] = studio.task(
             Lane.PREVIEW, self, lambda note: self.note.show_message(note, "warning")
         )
+        self.languages = Banner()
+        self._suiting = Tile("", RecipeForm(studio, "", ["suit_languages"]))
+        add(self._above, self.languages)
+        add(self._below, self._suiting)
 
     def refresh(self) -> None:
         super().refresh()
-        recipe, lines = without_corpus(self.studio.recipe), self.studio.sample_lines
+        self._show_languages()
+        recipe, lines = without_corpus(self.studio.suited_recipe), self.studio.sample_lines
         if steps_can_run(self.studio):
             self._collisions.start(lazy.analysis.collisions.collision_note, recipe, lines)
         else:
             self._collisions.drop()
             self.note.clear()
+
+    def _show_languages(self) -> None:
+        studio = self.studio
+        self._suiting.setVisible(depends_on_language(studio.recipe.replace(suit_languages=True)))
+        if added := added_for_languages(studio.recipe, studio.language_needs):
+            show = ("Show as steps", lambda: studio.set_recipe(studio.suited_recipe))
+            self.languages.show_message(" ".join(added), "info", show)
+        else:
+            self.languages.clear()
 
 
 class PreTokenizerPage(PipelinePage):

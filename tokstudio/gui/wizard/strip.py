@@ -89,7 +89,7 @@ class LiveStrip(Page):
         self.text.textChanged.connect(self._rehearse)
 
     def refresh(self) -> None:
-        recipe = self.studio.recipe
+        recipe = self.studio.suited_recipe
         self._tile.setVisible(recipe.base is None)
         lines = example_lines(self.studio.sample_lines, _LINE_LENGTH)
         if lines != self._lines:
@@ -140,7 +140,7 @@ class LiveStrip(Page):
 
     def _rehearse(self) -> None:
         if steps_can_run(self.studio):
-            recipe, text = without_corpus(self.studio.recipe), self.text.text()
+            recipe, text = without_corpus(self.studio.suited_recipe), self.text.text()
             self._rehearsal.start(lazy.workflows.queries.rehearsal.rehearse, recipe, text)
 
     def _show_rehearsal(self, rehearsal: Rehearsal) -> None:

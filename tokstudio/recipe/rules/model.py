@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tokstudio.recipe import splits
 from tokstudio.recipe.assembly.derived import (
     effective_model,
     has_byte_fallback,
@@ -12,7 +13,7 @@ from tokstudio.recipe.assembly.derived import (
     pieces,
 )
 from tokstudio.recipe.models import Bpe, Unigram, WordLevel, WordPiece
-from tokstudio.recipe.pre_tokenizers import BertPreTokenizer, ByteLevel, Metaspace
+from tokstudio.recipe.pre_tokenizers import BertPreTokenizer, ByteLevel, Metaspace, Split
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.problems import Fix, Problem, set_it
 from tokstudio.recipe.recipe import Recipe
@@ -36,6 +37,8 @@ def model_problems(recipe: Recipe) -> Iterator[Problem]:
             yield from _bpe_problems(recipe, model)
         case WordPiece(continuing_subword_prefix="") if not keeps_spaces(recipe):
             yield set_it(_PREFIX, "Without a prefix, decoding cannot join words.", "Use ##", "##")
+        case WordPiece() if recipe.pre_tokenizers and not is_byte_level(recipe):
+            yield from _long_run_advice(recipe, model.max_input_chars_per_word)
         case Unigram() if not keeps_spaces(recipe):
             kept = [step for step in recipe.pre_tokenizers if not isinstance(step, Metaspace)]
             steps = [*kept, Metaspace(prepend_scheme="always")]
@@ -74,6 +77,21 @@ def _bpe_problems(recipe: Recipe, model: Bpe) -> Iterator[Problem]:
     if model.dropout:
         message = "With dropout, one text gets different ids each time, in every program."
         yield set_it("model.dropout", message, "Turn it off", 0, blocks=False)
+
+
+def _long_run_advice(recipe: Recipe, longest: int) -> Iterator[Problem]:
+    try:
+        found = pieces("ก" * (longest + 1), (), recipe.pre_tokenizers)
+    except BackendError:
+        return
+    if any(len(piece) > longest for piece in found):
+        message = f"A run of over {longest:,} characters, as is common in Thai, becomes unknown."
+        steps = [
+            *recipe.pre_tokenizers,
+            Split(pattern=splits.long_runs(min(longest, splits.LONGEST_RUN))),
+        ]
+        fix = Fix("Cut long runs", {"pre_tokenizers": steps})
+        yield Problem("model.max_input_chars_per_word", message, fix, blocks=False)
 
 
 def _marker_advice(recipe: Recipe) -> Iterator[Problem]:

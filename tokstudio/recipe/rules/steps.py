@@ -11,7 +11,7 @@ from tokenizers import Regex, normalizers
 
 from tokstudio.recipe.assembly.derived import pieces
 from tokstudio.recipe.normalizers import BertNormalizer, Precompiled, Prepend, Replace, StripAccents
-from tokstudio.recipe.options import PatternStep, Step
+from tokstudio.recipe.options import PatternStep, Step, without_stacked_repeats
 from tokstudio.recipe.pre_tokenizers import (
     ByteLevel,
     CharDelimiterSplit,
@@ -26,6 +26,10 @@ from tokstudio.tokenizer.backend import BackendError, backend_errors
 # A pattern that backtracks without end does so on a run of one kind of character.
 _RUNS = "".join(f"{char * 40}\u2603\n" for char in "aA1 .") + string.printable
 _LOOKS_LIKE_REGEX = re.compile(r"\\[dswpDSWP]|\[.+\][+*]|\(\?")
+_STACKED = (
+    r"Unlike tiktoken, the library repeats a repeat that has + or ? after its braces: \p{N}{1,3}+"
+    r" matches all of 1234567. If you mean that, write (?:\p{N}{1,3})+."
+)
 _STRIPS_VOWELS = "Stripping marks also removes the vowels of Hindi or Thai: कुल becomes कल."
 
 
@@ -66,13 +70,15 @@ def step_problems(recipe: Recipe) -> Iterator[Problem]:
 
 
 def _pattern_problems(recipe: Recipe, field: str, step: PatternStep) -> Iterator[Problem]:
-    pattern = f"{field}.pattern"
+    pattern, meant = f"{field}.pattern", without_stacked_repeats(step.pattern)
     if not step.pattern:
         yield Problem(pattern, "Type a pattern.", remove(recipe, field))
     elif not step.regex:
         if _LOOKS_LIKE_REGEX.search(step.pattern):
             message = "This looks like a regular expression, but is matched letter for letter."
             yield set_it(f"{field}.regex", message, "Use it as a regex", True, blocks=False)
+    elif not step.stacked_repeats and meant != step.pattern:
+        yield set_it(pattern, _STACKED, "Repeat only once", meant)
     elif fault := _regex_fault(step.pattern, replaces=isinstance(step, Replace)):
         literal = set_it(f"{field}.regex", fault, "Match it letter for letter", False)
         yield Problem(pattern, fault, literal.fix)

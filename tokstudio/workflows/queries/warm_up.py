@@ -21,7 +21,7 @@ from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.workflows.compare import compare
 from tokstudio.workflows.train import train
 
-_TEXT = "Warm up, café: the warmer the better.\n<|endoftext|> [UNK] <unk> the war"
+_TEXT = "Warm up, café: the warmer the better.\n<|endoftext|> [UNK] <unk> the war" + "m" * 100
 _UNSEEN = " 新"
 #: Between them, these presets use every model and every kind of stage that presets have.
 _PRESETS = ("bytelevel", "sentencepiece", "bert", "wordlevel", "bpe", "unigram", "superword")
