@@ -11,6 +11,7 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import takewhile
 
 import numpy as np
@@ -92,10 +93,15 @@ def _changes(pipeline: Pipeline, counts: Counts, progress: Progress) -> Changes:
     for token in pipeline.added:
         for char in token.content * (token.id in counts.added):
             kept[char] += counts.added[token.id]
-    before, after = _parts(counts.alphabet), _parts(kept)
-    gone = {part: times / before[part] for part, times in (before - after).items()}
+    # Most characters come through as they are, and need not be taken apart.
+    seen = Counter(counts.alphabet)
+    missing = _parts(seen - kept) - _parts(kept - seen)
+    if not missing:
+        return Changes()
+    before = _parts(seen)
+    gone = {part: times / before[part] for part, times in missing.items()}
     deleted, altered = {}, set()
-    for char, times in counts.alphabet.items() if gone else ():
+    for char, times in seen.items():
         shares = [gone.get(part, 0) for part in _taken_apart(char)]
         if any(shares):
             altered.add(char)
@@ -111,6 +117,7 @@ def _parts(frequencies: Mapping[str, int]) -> Counter[str]:
     return parts
 
 
+@cache
 def _taken_apart(char: str) -> str:
     # The dot of a Turkish İ comes and goes with the casing.
     return _BLANK.sub("", folded(char)).replace("\u0307", "")
