@@ -5,7 +5,7 @@ import pytest
 from tests.support.corpus import as_csv, as_json_lines, saved
 from tokstudio.cli.corpus_options import _OPTIONS
 from tokstudio.recipe.corpus import Corpus
-from tokstudio.recipe.recipe import Recipe
+from tokstudio.runs.store import RunStore
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_options_and_weights_reach_the_recipe(train, tmp_path, english_file):
     for name in ("a", "b", "c"):
         saved(tmp_path / "data" / name, english_file.read_bytes())
     assert train(f"{tmp_path / 'data'}::2.5", *options.split()).code == 0
-    corpus = Recipe.load(tmp_path / "out" / "tokstudio-recipe.toml").corpus
+    corpus = RunStore().runs()[0].record.recipe.corpus
     assert (corpus.sample_bytes, corpus.held_out, corpus.seed) == (100_000, 0.1, 3)
     assert (corpus.exclude, corpus.skip_bad, corpus.sources[0].weight) == (("a", "b"), True, 2.5)
 

@@ -175,5 +175,6 @@ def test_an_argument_that_is_not_utf8_gives_a_message(cli, corpus, tmp_path, opt
             shutil.copy(corpus, saved(tmp_path / "data" / name, ""))
         corpus, odd = tmp_path / "data", odd.name
     ran = cli("train", corpus, "-o", tmp_path / "out", "--vocab-size", 300, option, odd)
-    assert ran.code == 1
-    assert "not valid Unicode" in ran.err
+    # No export holds a pattern, so that costs only the saved run.
+    assert ran.code == (option == "-o")
+    assert "not valid Unicode" in (ran.err if ran.code else ran.out)

@@ -161,7 +161,8 @@ def test_shrinking_to_a_larger_size_changes_nothing_and_says_so():
 def test_retraining_equals_training_with_the_same_recipe(kind):
     preset, options = KINDS[kind]
     fresh = trained_on(russian(1), preset, vocab_size=420, **options).trained
-    again = tokstudio.retrain(base(kind), RUSSIAN, 420).trained
+    least = options.get("min_frequency", 2)
+    again = tokstudio.retrain(base(kind), RUSSIAN, 420, min_frequency=least).trained
     assert again.tokenizer.to_str() == fresh.tokenizer.to_str()
     assert again.roles == fresh.roles
 

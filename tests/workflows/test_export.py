@@ -17,7 +17,7 @@ from tokstudio.errors import Cancelled
 from tokstudio.progress import Progress
 from tokstudio.publish import changes
 from tokstudio.publish.changes import ExportError, WouldReplace
-from tokstudio.publish.privacy import public_recipe
+from tokstudio.publish.privacy import public_settings
 from tokstudio.publish.verify import STAGE
 from tokstudio.recipe.base import Base
 from tokstudio.tokenizer import writing
@@ -148,7 +148,8 @@ def test_pasted_text_paths_and_the_home_folder_are_not_named(tmp_path):
     record = small_result().record
 
     def public(**changes):
-        return public_recipe(record.replace(recipe=record.recipe.updated(changes)))
+        changed = record.replace(recipe=record.recipe.updated(changes))
+        return Recipe.model_validate(public_settings(changed))
 
     assert public().corpus.sources[0].location == "pasted-text.txt"
     at_home = public(**{"corpus.sources": [Source(location=str(Path.home()))]})

@@ -59,6 +59,6 @@ def test_a_training_is_saved_and_survives_a_store_that_cannot_be_written():
 
 
 def test_a_recipe_that_cannot_be_saved_still_trains():
-    recipe = recipe_on(TEXT, vocab_size=300).with_options(exclude=["caf\udce9"])
+    recipe = recipe_on(TEXT, vocab_size=300).with_options(license="caf\udce9")
     for _ in ("counted", "from the cache"):
         assert "not saved as a run" in train_and_save(recipe).record.notes[-1]

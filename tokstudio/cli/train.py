@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -35,6 +35,15 @@ RenameOption = Annotated[
     list[str] | None,
     typer.Option(metavar="OLD=NEW", help="A new text for a reserved token. May be repeated."),
 ]
+MinFrequencyOption = Annotated[
+    int | None, typer.Option(metavar="N", help="Learn only what occurs this often.  [default: 2]")
+]
+MaxLengthOption = Annotated[
+    int | None, typer.Option(metavar="N", help="The most tokens that your model takes.")
+]
+PaddingSideOption = Annotated[
+    Literal["right", "left"] | None, typer.Option(help="Where a batch's short texts are padded.")
+]
 NoCacheOption = Annotated[
     bool, typer.Option("--no-cache", help="Count the corpus again, and do not keep the counts.")
 ]
@@ -59,12 +68,9 @@ def train(
         Path | None, typer.Option("--recipe", metavar="FILE", help="A saved recipe.")
     ] = None,
     vocab_size: Annotated[int | None, _SIZE] = None,
-    min_frequency: Annotated[
-        int | None, typer.Option(metavar="N", help="Learn only what occurs this often.")
-    ] = None,
-    max_length: Annotated[
-        int | None, typer.Option(metavar="N", help="The most tokens that your model takes.")
-    ] = None,
+    min_frequency: MinFrequencyOption = None,
+    max_length: MaxLengthOption = None,
+    padding_side: PaddingSideOption = None,
     whole_word: WholeWordOption = None,
     force: ForceOption = False,
     no_cache: NoCacheOption = False,
@@ -86,9 +92,10 @@ def train(
         "vocab_size": vocab_size,
         "min_frequency": min_frequency,
         "max_length": max_length,
+        "padding_side": padding_side,
         "whole_words": whole_word,
     }
-    recipe = recipe.with_options(**{k: value for k, value in options.items() if value is not None})
+    recipe = _with_given(recipe, **options)
     for problem in advice(recipe):
         remark(f"Note: {problem}")
     _train_and_export(
@@ -116,6 +123,9 @@ def extend(
     *,
     output: OutputOption,
     add: Annotated[int, typer.Option(metavar="N", help="How many tokens to learn.")] = 0,
+    min_frequency: MinFrequencyOption = None,
+    max_length: MaxLengthOption = None,
+    padding_side: PaddingSideOption = None,
     whole_word: WholeWordOption = None,
     rename: RenameOption = None,
     force: ForceOption = False,
@@ -126,6 +136,9 @@ def extend(
     """Add tokens to a tokenizer, learned or by hand. Every old id stays."""
     base = {"tokenizer": tokenizer, "action": "extend", "add": add}
     recipe = _recipe(base, corpus_options.corpus(corpus or ()), whole_word, rename)
+    recipe = _with_given(
+        recipe, min_frequency=min_frequency, max_length=max_length, padding_side=padding_side
+    )
     _train_and_export(
         recipe, output, corpus_options, force=force, no_cache=no_cache, cluster=cluster
     )
@@ -138,6 +151,9 @@ def _resizing(action: str, summary: str) -> Callable[..., None]:
         *,
         output: OutputOption,
         vocab_size: Annotated[int, _SIZE],
+        min_frequency: MinFrequencyOption = None,
+        max_length: MaxLengthOption = None,
+        padding_side: PaddingSideOption = None,
         whole_word: WholeWordOption = None,
         rename: RenameOption = None,
         force: ForceOption = False,
@@ -147,17 +163,30 @@ def _resizing(action: str, summary: str) -> Callable[..., None]:
     ) -> None:
         base = {"tokenizer": tokenizer, "action": action}
         recipe = _recipe(base, corpus_options.corpus(corpus), whole_word, rename)
-        recipe = recipe.with_options(vocab_size=vocab_size)
+        recipe = _with_given(
+            recipe,
+            vocab_size=vocab_size,
+            min_frequency=min_frequency,
+            max_length=max_length,
+            padding_side=padding_side,
+        )
         _train_and_export(
             recipe, output, corpus_options, force=force, no_cache=no_cache, cluster=cluster
         )
 
     command.__name__, command.__doc__ = action, summary
+    if action == "shrink":  # It learns nothing, so its help does not offer what it refuses.
+        hidden = Annotated[int | None, typer.Option(hidden=True)]
+        command.__annotations__["min_frequency"] = hidden
     return with_corpus_options(command)
 
 
 shrink = _resizing("shrink", "Keep only the tokens that a corpus needs most. Ids move.")
 retrain = _resizing("retrain", "Learn a new vocabulary for a tokenizer's pipeline and template.")
+
+
+def _with_given(recipe: Recipe, **options: object) -> Recipe:
+    return recipe.with_options(**{k: value for k, value in options.items() if value is not None})
 
 
 def _recipe(

@@ -28,7 +28,7 @@ from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus
 
 #: Raise this when the same files and options begin to give other text.
-_RULES_VERSION = 4
+_RULES_VERSION = 5
 
 
 class Reader:
@@ -47,6 +47,7 @@ class Reader:
         self._accounts: dict[int, Account] = {}
         self._matched: set[str] = set()
         self._documents = self._text_bytes = 0
+        self._nothing_held_out = False
 
     @property
     def record(self) -> CorpusRecord:
@@ -59,6 +60,7 @@ class Reader:
             documents=self._documents,
             text_bytes=self._text_bytes,
             skipped_records=sum(account.bad_records for account in self._accounts.values()),
+            nothing_held_out=self._nothing_held_out,
         )
 
     def findings(self) -> dict[str, Any]:
@@ -66,14 +68,14 @@ class Reader:
         return {
             "accounts": [account.model_dump() for account in self._accounts.values()],
             "matched": sorted(self._matched),
-            "used": [self._documents, self._text_bytes],
+            "used": [self._documents, self._text_bytes, self._nothing_held_out],
         }
 
     def recall(self, findings: dict[str, Any]) -> None:
         """Complete the record without reading. What the listing leaves out is today's."""
         self._accounts = dict(enumerate(map(Account.model_validate, findings["accounts"])))
         self._matched = set(findings["matched"])
-        self._documents, self._text_bytes = findings["used"]
+        self._documents, self._text_bytes, self._nothing_held_out = findings["used"]
         require_matches(self._listed, self._matched)
 
     def batches(self) -> Iterator[Batch]:
@@ -91,7 +93,7 @@ class Reader:
                     self._text_bytes += len(chosen.batch.data)
                     yield chosen
             self._documents = selector.documents_used
-        self._require_selection()
+        self._finish(selector)
 
     def rows(
         self, *, pair_field: str = "", other_columns: bool = True, typed: bool = True
@@ -112,7 +114,7 @@ class Reader:
             self._text_bytes += len(rows.batch.data)
             if len(rows.batch):
                 yield rows
-        self._require_selection()
+        self._finish(selector)
 
     def fingerprint(self) -> str:
         """A hash of the sources' content and of every option that changes the text."""
@@ -237,7 +239,8 @@ class Reader:
                 "Give them that field, even if it is empty, or hold nothing out.",
             )
 
-    def _require_selection(self) -> None:
+    def _finish(self, selector: Selector) -> None:
+        self._nothing_held_out = bool(self._corpus.held_out) and not selector.has_held_out
         if self._text_bytes:
             return
         if self._part == "held_out":

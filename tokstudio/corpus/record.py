@@ -8,6 +8,7 @@ from typing import Literal
 from tokstudio.corpus.encodings import ENCODINGS
 from tokstudio.display import byte_size, counted
 from tokstudio.recipe.options import Options
+from tokstudio.recipe.unused import Reading
 
 Unit = Literal["folder", "file", "sheet", "record"]
 
@@ -119,6 +120,8 @@ class CorpusRecord(Options):
     documents: int = 0
     text_bytes: int = 0
     skipped_records: int = 0
+    #: A share was to be held out, and no passage fell into it.
+    nothing_held_out: bool = False
 
     def summary(self) -> str:
         """The account of all the sources in one line, or "" if there is none."""
@@ -133,6 +136,11 @@ class CorpusRecord(Options):
             lines.append(f"{name}: {found}{account.summary()}")
             lines += (f"  {line}" for line in account.details(name))
         return lines
+
+    @property
+    def reading(self) -> Reading:
+        formats = [source.account.formats if source.account else () for source in self.sources]
+        return Reading(formats, self.nothing_held_out)
 
     def notes(self) -> list[str]:
         """What the user should know about how the text was read."""

@@ -43,6 +43,7 @@ class Selector:
     position: int = 0
     #: How many documents have had text chosen from them.
     documents_used: int = 0
+    has_held_out: bool = False
     _document_kept: bool = False
     #: For a document that goes on in the next batch: its row, and whether its last passage is in.
     _open_row: Rows | None = None
@@ -120,6 +121,7 @@ class Selector:
 
     def _kept(self, numbers: Ints) -> Flags:
         held_out = self._draw("held_out", numbers) < self.corpus.held_out
+        self.has_held_out |= bool(held_out.any())
         in_part = held_out if self.part == "held_out" else ~held_out
         return in_part & (self._draw("sample", numbers) < self.sample)
 

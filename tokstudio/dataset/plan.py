@@ -107,6 +107,18 @@ class Plan:
                 "Cut long documents into chunks, or leave the stride out.",
                 Fix("Remove the stride", {"stride": 0}),
             )
+        if settings.shorten != "longest_first" and not settings.pair_field:
+            raise DatasetError(
+                "There are no pairs, so the choice of which text to cut would do nothing.",
+                "Name the second text, or leave that choice out.",
+                Fix("Leave it out", {"shorten": "longest_first"}),
+            )
+        if settings.drop_remainder and not self.packs:
+            raise DatasetError(
+                "Only packing leaves a short last block to drop.",
+                "Pack the documents, or leave that option out.",
+                Fix("Keep the last block", {"drop_remainder": False}),
+            )
         if self.packs and settings.pair_field:
             raise DatasetError(
                 "Pairs cannot be packed.",

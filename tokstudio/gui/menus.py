@@ -28,6 +28,7 @@ from tokstudio.gui.widgets.tiles import Snippet
 from tokstudio.gui.workspace import Workspace
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.recipe import Recipe
+from tokstudio.recipe.unused import carrying
 
 if TYPE_CHECKING:
     from tokstudio.engine.count.store import CacheUsage
@@ -102,7 +103,7 @@ class RecipeFiles(QObject):
 
     def _write(self, path: Path) -> None:
         try:
-            self._studio.recipe.save(path)
+            carrying(self._studio.recipe).save(path)
         except TokstudioError as error:
             self._studio.noticed.emit(str(error), "danger")
         else:

@@ -18,6 +18,7 @@ from tokstudio.recipe.chat.trial import Trial
 from tokstudio.recipe.languages import depends_on_language, with_language_steps
 from tokstudio.recipe.problems import Fix, Problem, RecipeError
 from tokstudio.recipe.recipe import Recipe
+from tokstudio.recipe.unused import carrying
 
 if TYPE_CHECKING:
     from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry
@@ -185,7 +186,7 @@ class Studio(QObject):
             cluster = self.settings.get("cluster", "").strip() or None
             self.training.start(
                 lazy.workflows.train.train_and_save,
-                self.recipe,
+                carrying(self.recipe),
                 cache=self.caches_counts,
                 cluster=cluster,
             )

@@ -154,10 +154,13 @@ def _training(record: Record, recipe: Recipe) -> Iterator[str]:
     for source in sources[:_MOST_ROWS]:
         yield f"- Source: {_code(source.location)}, {byte_size(source.size)}"
     yield (
-        f"\n`{filenames.RECIPE}` holds every setting, and the size and hash of each source. With "
+        f"\n`{filenames.RECIPE}` holds the settings, and the size and hash of each source. With "
         f"the sources beside it, `tokstudio train --recipe {filenames.RECIPE} -o DIR` trains it "
         "again."
     )
+    chosen = record.recipe.corpus
+    if chosen.exclude or chosen.include != recipe.corpus.include:
+        yield "Only some of the sources' files were read. The patterns that chose them are private."
 
 
 def _compatibility(tokenizer: Tokenizer) -> Iterator[str]:

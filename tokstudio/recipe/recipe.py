@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic import field_validator
+
 from tokstudio.files import StrPath
 from tokstudio.recipe import storage
-from tokstudio.recipe.base import Base
+from tokstudio.recipe.base import OVERRIDES, Base
 from tokstudio.recipe.card import Card
 from tokstudio.recipe.corpus import Corpus, CorpusLike
 from tokstudio.recipe.models import Bpe, Model
@@ -18,6 +20,7 @@ from tokstudio.recipe.pre_tokenizers import PreTokenizer
 from tokstudio.recipe.presets import DEFAULT_PRESET, find_preset
 from tokstudio.recipe.problems import Problem, RecipeError
 from tokstudio.recipe.template import SpecialToken, Template
+from tokstudio.recipe.unused import carrying, require_used_by_base, value_at
 from tokstudio.tokenizer.roles import Role
 
 
@@ -27,7 +30,7 @@ class Recipe(Options):
     #: The preset that the recipe started from. It is a label, and decides nothing.
     preset: str = ""
     corpus: Corpus = Corpus()
-    #: With a base, only the corpus, the vocabulary size, whole words and the card are used.
+    #: With a base, most other settings have no effect: see `unused`.
     base: Base | None = None
     model: Model = Bpe()
     normalizers: tuple[Normalizer, ...] = ()
@@ -51,6 +54,23 @@ class Recipe(Options):
     )
     template: Template = Template()
     card: Card = Card()
+    #: The paths of settings that a draft keeps although they may have no effect. Any other such
+    #: setting is refused. Like a comment, it does not make two recipes differ.
+    carried: tuple[str, ...] = ()
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _bpe_by_default(cls, model: object) -> object:
+        return {"type": "BPE", **model} if isinstance(model, dict) else model
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Recipe) and self._settings() == other._settings()
+
+    def __hash__(self) -> int:
+        return hash(self._settings())
+
+    def _settings(self) -> tuple[object, ...]:
+        return tuple(value for name, value in self if name != "carried")
 
     @classmethod
     def from_preset(
@@ -73,7 +93,9 @@ class Recipe(Options):
     def load(cls, path: StrPath) -> Recipe:
         """Open a saved recipe. Relative corpus paths count from the file's folder."""
         with explained(f"{path}: "):
-            return cls.model_validate(storage.read(path))
+            version, values = storage.read(path)
+            recipe = cls.model_validate(values)
+        return carrying(recipe) if version < 2 else recipe  # Format 1 refused no idle setting.
 
     def save(self, path: StrPath) -> None:
         from tokstudio.corpus.protection import protect
@@ -98,6 +120,8 @@ class Recipe(Options):
             for prefix, group in groups.items()
             for name in type(group).model_fields
         }
+        if options.get("base", self.base) is not None:
+            paths |= {name: f"base.{name}" for name in OVERRIDES}
         if unknown := [name for name in options if name not in paths]:
             known = ", ".join(sorted(paths))
             raise RecipeError(
@@ -108,7 +132,11 @@ class Recipe(Options):
         silent = isinstance(corpus, Corpus) and "documents" not in corpus.model_fields_set
         if silent and self.corpus.documents == "sequence":
             options.setdefault("documents", "sequence")
-        return self.updated({paths[name]: value for name, value in options.items()})
+        changes = {paths[name]: value for name, value in options.items()}
+        # A whole group is set before the options in it.
+        recipe = self.updated(dict(sorted(changes.items(), key=lambda item: "." in item[0])))
+        require_used_by_base(recipe, changes)
+        return recipe
 
     def updated(self, changes: Mapping[str, object]) -> Recipe:
         """A validated copy with values set by dotted path: `{"pre_tokenizers.0.regex": True}`."""
@@ -116,7 +144,11 @@ class Recipe(Options):
         for path, value in changes.items():
             tree = _with_value(tree, path.split("."), value)
         with explained():
-            return Recipe.model_validate(tree)
+            recipe = Recipe.model_validate(tree)
+        # A setting that is changed is meant to have an effect.
+        changed = {at for at in self.carried if value_at(recipe, at) != value_at(self, at)}
+        kept = tuple(at for at in recipe.carried if at not in changed)
+        return recipe.model_copy(update={"carried": kept})
 
     def token_for(self, role: Role) -> str | None:
         """The special token that has this role."""

@@ -34,7 +34,8 @@ def write(path: StrPath, values: dict[str, Any]) -> None:
     write_text(path, dumps(values))
 
 
-def read(path: StrPath) -> dict[str, Any]:
+def read(path: StrPath) -> tuple[int, dict[str, Any]]:
+    """The format that the file has, and its values in the present one."""
     try:
         values = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
     except OSError as error:
@@ -58,10 +59,13 @@ def read(path: StrPath) -> dict[str, Any]:
     if version < 2:
         _from_format_1(values)
     _anchor_paths(values, Path(path).absolute().parent)
-    return values
+    return version, values
 
 
 def _from_format_1(values: dict[str, Any]) -> None:
+    match values:
+        case {"base": dict(base)} if base.get("action") != "shrink":
+            base.setdefault("min_frequency", 1)
     for steps in map(values.get, ("normalizers", "pre_tokenizers")):
         for step in steps if isinstance(steps, list) else ():
             match step:

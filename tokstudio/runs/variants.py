@@ -42,7 +42,7 @@ def variants(
             "Choose presets too, to train anew, or change the recipe in Build.",
         )
     found = [
-        start.replace(model=model).with_options(vocab_size=size)
+        start.replace(model=model).updated({"model.vocab_size": size})
         for start in [Recipe.from_preset(name, recipe.corpus) for name in presets] or [recipe]
         for model in [_as_kind(start.model, kind) for kind in models] or [start.model]
         for size in sizes or [recipe.model.vocab_size]
@@ -82,7 +82,8 @@ class Difference(NamedTuple):
 
 
 def differences(first: Recipe, second: Recipe) -> list[Difference]:
-    return list(_between("", first.model_dump(mode="json"), second.model_dump(mode="json")))
+    both = (recipe.model_dump(mode="json", exclude={"carried"}) for recipe in (first, second))
+    return list(_between("", *both))
 
 
 def _between(path: str, first: object, second: object) -> Iterator[Difference]:

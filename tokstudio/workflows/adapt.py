@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from tokstudio.analysis.measure import CountedCorpus, Measured, measure
 from tokstudio.analysis.record import Comparison, TextComparison
@@ -14,11 +15,13 @@ from tokstudio.engine.adapt.editor import id_map
 from tokstudio.engine.adapt.words import rename
 from tokstudio.errors import TokstudioError
 from tokstudio.files import resource
+from tokstudio.hub.names import repo_problem
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.base import Base
 from tokstudio.recipe.corpus import SAMPLE_NAME, Corpus, CorpusLike, Source
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.recipe.rules import require_trainable
+from tokstudio.recipe.unused import refuse
 from tokstudio.tokenizer.filenames import COMPARISON, ID_MAP, SNIPPET
 from tokstudio.tokenizer.tokenizer import Tokenizer
 from tokstudio.workflows.finish import finish, with_whole_words
@@ -42,8 +45,8 @@ def extend(
 ) -> TrainResult:
     """Learn `add` tokens from `corpus`. Every old id stays.
 
-    `rename` gives reserved tokens a new text. `options` are a recipe's, such as `held_out=0.05`
-    or `whole_words=["C++"]`.
+    `rename` gives reserved tokens a new text. `options` are a recipe's, such as `held_out=0.05`,
+    `min_frequency=1` or `whole_words=["C++"]`. One that adapting has no use for is refused.
     """
     base = {"action": "extend", "add": add, "rename": list((rename or {}).items())}
     return _run(tokenizer, corpus, base, options, cache, cluster, progress)
@@ -107,13 +110,17 @@ def adapt(
 ) -> TrainResult:
     """Carry out `recipe.base`, on `tokenizer` if that is open already."""
     started, base = time.perf_counter(), recipe.base or Base()
-    if base.action == "extend" and not (base.add or base.rename or recipe.whole_words):
+    settings = _overrides(base)
+    if base.action == "extend" and not (base.add or base.rename or recipe.whole_words or settings):
         raise TokstudioError(
             "There is nothing to add.", "Give a number of tokens, whole words or a token to rename."
         )
+    if cluster and not recipe.corpus.sources:
+        refuse({"cluster": "There is no corpus to count."})
     before = rename(tokenizer or open_tokenizer(base.tokenizer, progress=progress), base.rename)
     text = CountedCorpus(recipe.corpus, cache=cache, cluster=cluster, progress=progress)
     after, notes = _changed(before, base, recipe, text, progress)
+    after = after.with_settings(**settings) if settings else after
 
     progress.report("Comparing old and new")
     texts = {_TRAINING: text.unweighted()} if recipe.corpus.sources else {}
@@ -132,7 +139,7 @@ def adapt(
         SNIPPET: resource(f"templates/{SNIPPET}").read_text(encoding="utf-8"),
     }
     return finish(
-        recipe,
+        _anchored(recipe, base),
         after,
         text.record if text.record.sources else text.unweighted().record,
         started=started,
@@ -143,21 +150,42 @@ def adapt(
     )
 
 
+def _overrides(base: Base) -> dict[str, object]:
+    """The settings of the tokenizer that the recipe replaces."""
+    return base.model_dump(include={"max_length", "padding_side"}, exclude_defaults=True)
+
+
+def _anchored(recipe: Recipe, base: Base) -> Recipe:
+    """A path such as clients/acme is made absolute, lest an export take it for a Hub name."""
+    if "/" in base.tokenizer and not repo_problem(base.tokenizer) and Path(base.tokenizer).exists():
+        return recipe.updated({"base.tokenizer": str(Path(base.tokenizer).absolute())})
+    return recipe
+
+
 def _changed(
     tokenizer: Tokenizer, base: Base, recipe: Recipe, text: CountedCorpus, progress: Progress
 ) -> tuple[Tokenizer, list[str]]:
     size, counts, note = recipe.model.vocab_size, None, ""
+    least = base.min_frequency
     if base.action == "shrink":
         counts = text(learning.word_bounded(tokenizer))
         if tokenizer.size <= size:
             note = f"The tokenizer had no more than {counted(size, 'token')} to begin with."
     elif base.action == "retrain":
         tokenizer, note = learning.retrain(
-            tokenizer, text(learning.word_bounded(tokenizer)), size, progress=progress
+            tokenizer,
+            text(learning.word_bounded(tokenizer)),
+            size,
+            min_frequency=least,
+            progress=progress,
         )
     elif base.add:
         tokenizer, note = learning.extend(
-            tokenizer, text(learning.word_bounded(tokenizer)), base.add, progress=progress
+            tokenizer,
+            text(learning.word_bounded(tokenizer)),
+            base.add,
+            min_frequency=least,
+            progress=progress,
         )
     limit = None if base.action == "extend" else size
     tokenizer, notes = with_whole_words(tokenizer, recipe, limit, counts=counts, progress=progress)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from tokstudio.analysis.finding import Finding
@@ -14,6 +15,7 @@ from tokstudio.dataset.settings import DatasetError, EncodeSettings
 from tokstudio.files import StrPath, user_path
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus
+from tokstudio.recipe.unused import Reading, refuse, require_corpus_used
 from tokstudio.workflows.open import TokenizerSource, may_be_on_hub, open_tokenizer
 from tokstudio.workflows.queries.survey import survey
 
@@ -32,6 +34,17 @@ def plan_for(framing: Framing, output: StrPath, options: dict[str, object]) -> P
     if flat and not (settings.max_length or framing.max_length):
         settings = settings.replace(max_length=_NPY_BLOCK)
     return Plan(settings, framing)
+
+
+def require_all_used(corpus: Corpus, output: StrPath, options: Mapping[str, object]) -> None:
+    """Refuse what can be told, before reading, to make no difference to the file."""
+    require_corpus_used(corpus)
+    weighted = (at for at, source in enumerate(corpus.sources) if source.weight != 1)
+    refuse({f"corpus.sources.{at}.weight": "Each document is written once." for at in weighted})
+    if is_npy(Path(output)) and options.get("max_length") and not options.get("drop_remainder"):
+        refuse(
+            {"max_length": "A .npy file has no rows. Add drop_remainder to end on a full block."}
+        )
 
 
 def framing_of(tokenizer: TokenizerSource) -> Framing:
@@ -67,13 +80,18 @@ def as_code(
     corpus: Corpus,
     output: StrPath,
     *,
+    draft: bool = False,
     progress: Progress = SILENT,
     **options: object,
 ) -> str:
     """The `datasets.map` script that writes the same rows. It loads the tokenizer from `name`."""
     plan = plan_for(framing_of(tokenizer), output, options)
     protect([user_path(output)], corpus)
+    if not draft:
+        require_all_used(corpus, output, options)
     facts = survey(corpus, statistics=False, progress=progress).sources
     if error := next((each.error for each in facts if each.error), None):
         raise error
+    if not draft:
+        require_corpus_used(corpus, Reading([each.formats for each in facts]))
     return script(plan, name, loading(corpus, plan.settings.pair_field, facts), user_path(output))

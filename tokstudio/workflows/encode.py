@@ -21,8 +21,9 @@ from tokstudio.files import StrPath
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, CorpusLike
 from tokstudio.recipe.problems import Fix
+from tokstudio.recipe.unused import require_corpus_used
 from tokstudio.tokenizer.tokenizer import Tokenizer
-from tokstudio.workflows.check_fit import plan_for
+from tokstudio.workflows.check_fit import plan_for, require_all_used
 from tokstudio.workflows.open import TokenizerSource, open_tokenizer
 
 
@@ -32,14 +33,20 @@ def encode(
     output: StrPath,
     *,
     force: bool = False,
+    draft: bool = False,
     progress: Progress = SILENT,
     **options: object,
 ) -> EncodeReport:
-    """Write a .parquet file of rows or a flat .npy. `options` are those of `EncodeSettings`."""
+    """Write a .parquet file of rows or a flat .npy. `options` are those of `EncodeSettings`.
+
+    A setting that has no effect is refused, unless the settings are the window's `draft`.
+    """
     corpus = Corpus.of(corpus)
     path = check_output(output, corpus, force=force)
     opened = open_tokenizer(tokenizer)
     plan = plan_for(Framing.of(opened), path, options)
+    if not draft:
+        require_all_used(corpus, path, options)
     run = _Run(opened, corpus, plan.settings, progress)
     columns: list[str] = []
     keeps_columns = plan.settings.other_columns and plan.settings.mode != "pack"
@@ -50,6 +57,8 @@ def encode(
             write_npy(blocks, file, plan.framing.largest_id)
         else:
             columns = write_parquet(blocks, file, progress)
+        if not draft:
+            require_corpus_used(corpus, run.reader.record.reading)
         totals = forecast(plan, run.tally.lengths())
         if not totals.rows:
             raise DatasetError(

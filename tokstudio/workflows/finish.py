@@ -16,6 +16,7 @@ from tokstudio.engine.adapt.words import WithWords, add_words
 from tokstudio.engine.counts import Counts
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.recipe import Recipe
+from tokstudio.recipe.unused import idle, require_used
 from tokstudio.tokenizer.tokenizer import Tokenizer
 from tokstudio.workflows.result import SAMPLE_LINES, TrainResult
 
@@ -37,6 +38,7 @@ def finish(
     progress: Progress,
 ) -> TrainResult:
     """`started` is from `time.perf_counter`. Empty notes are left out."""
+    require_used(recipe, corpus.reading)
     sample = sample_lines(recipe.corpus, SAMPLE_LINES, progress=progress)
     record = Record(
         recipe=recipe,
@@ -56,6 +58,8 @@ def finish(
 
 def _corpus_notes(recipe: Recipe, corpus: CorpusRecord) -> Iterator[str]:
     yield from corpus.notes()
+    if settings := idle(recipe, corpus.reading):
+        yield f"These settings had no effect, so no export states them: {', '.join(settings)}."
     for source, read in zip(recipe.corpus.sources, corpus.sources, strict=False):
         if source.hash and source.hash != read.hash:
             yield f"{read.name} differs from the text that this recipe was first trained on."

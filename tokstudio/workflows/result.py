@@ -26,7 +26,7 @@ from tokstudio.publish.changes import (
     with_manifest,
 )
 from tokstudio.publish.compatibility import caveats
-from tokstudio.publish.privacy import public_recipe
+from tokstudio.publish.privacy import public_settings
 from tokstudio.publish.staging import (
     install,
     recover,
@@ -35,6 +35,7 @@ from tokstudio.publish.staging import (
     write_files,
 )
 from tokstudio.publish.verify import STAGE, first_difference, trial_texts
+from tokstudio.recipe import storage
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.tokenizer import filenames
 from tokstudio.tokenizer.backend import Backend
@@ -158,8 +159,9 @@ def _overridden(kind: str) -> ExportError:
 
 
 def _documents(result: TrainResult) -> dict[str, bytes]:
-    recipe = public_recipe(result.record)
+    settings = public_settings(result.record)
+    recipe = Recipe.model_validate(settings)
     return with_manifest(result.attachments) | {
-        filenames.RECIPE: recipe.to_toml().encode(),
+        filenames.RECIPE: storage.dumps(settings).encode(),
         filenames.README: model_card(result.trained, result.record, recipe),
     }

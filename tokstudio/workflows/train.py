@@ -23,6 +23,7 @@ from tokstudio.recipe.assembly.derived import effective_model
 from tokstudio.recipe.models import Bpe
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.recipe.rules import require_trainable
+from tokstudio.recipe.unused import carrying, require_used
 from tokstudio.runs.store import RunStore
 from tokstudio.tokenizer.tokenizer import Tokenizer
 from tokstudio.tokenizer.vocabulary import Learned
@@ -50,6 +51,7 @@ def train(
     pipeline = pipeline_of(recipe)
     text = CountedCorpus(recipe.corpus, cache=cache, cluster=cluster, progress=progress)
     counts, corpus = text(pipeline), text.record
+    require_used(recipe, corpus.reading)
     sample = superword_sample(recipe, text) if has_superwords(recipe) else None
     if sample:
         learned = learn_superwords(recipe, counts, sample, progress=progress)
@@ -118,6 +120,8 @@ def preview_words(
     if base and (base.action == "shrink" or (base.action == "extend" and not base.add)):
         plain = open_tokenizer(base.tokenizer, progress=progress)
     else:
-        plain = train(recipe.replace(whole_words=()), cache=cache, progress=progress).trained
+        plain = train(
+            carrying(recipe.replace(whole_words=())), cache=cache, progress=progress
+        ).trained
     added = add_words(plain, recipe.whole_words, progress=progress)
     return effects_on_corpus(plain, added, recipe, progress)

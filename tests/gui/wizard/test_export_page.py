@@ -161,7 +161,7 @@ def test_an_existing_repository_is_shown_first(hub, open_page, press):
 def test_a_secret_is_asked_about(hub, open_page, press, answer):
     hub.sign_in()
     steps = [{"type": "WhitespaceSplit"}]
-    page = open_page(trained_on("ask grace@example.com", "wordlevel", pre_tokenizers=steps))
+    page = open_page(trained_on("ask grace@example.com " * 2, "wordlevel", pre_tokenizers=steps))
     for agreed in (False, True):
         answer("confirm", agreed)
         press(page, "Upload")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
@@ -31,23 +32,34 @@ _STRAY_SHARE = 0.0001
 
 
 def extend(
-    tokenizer: Tokenizer, counts: Counts, add: int, *, progress: Progress = SILENT
+    tokenizer: Tokenizer,
+    counts: Counts,
+    add: int,
+    *,
+    min_frequency: int = 0,
+    progress: Progress = SILENT,
 ) -> tuple[Tokenizer, str]:
     """The tokenizer with up to `add` more tokens, and why there are fewer, if there are."""
     editor = Editor(tokenizer)
     size = len(editor) + add
     if editor.kind == "WordLevel":
         # Its words and the new ones may come to more than a recipe's largest size.
-        model = WordLevel.model_construct(vocab_size=size)
+        model = WordLevel.model_construct(vocab_size=size, **_minimum(min_frequency))
         editor.grow_to(learn_words(counts, model, editor.tokens, progress))
     else:
-        _add_subwords(editor, counts, size, progress)
-    cause = STOPPED if progress.keep_requested() else "the corpus offers no other token"
+        _add_subwords(editor, counts, size, min_frequency, progress)
+    often = f" that occurs at least {min_frequency:,} times" * (min_frequency > 1)
+    cause = STOPPED if progress.keep_requested() else f"the corpus offers no other token{often}"
     return editor.tokenizer(), shortfall(len(editor), size, cause)
 
 
 def retrain(
-    tokenizer: Tokenizer, counts: Counts, size: int, *, progress: Progress = SILENT
+    tokenizer: Tokenizer,
+    counts: Counts,
+    size: int,
+    *,
+    min_frequency: int = 0,
+    progress: Progress = SILENT,
 ) -> tuple[Tokenizer, str]:
     """The new tokenizer, and why it is smaller than `size`, if it is.
 
@@ -55,7 +67,8 @@ def retrain(
     """
     editor, old = Editor(tokenizer), tokenizer.vocabulary
     kind = MODELS[old.kind]
-    options = {k: v for k, v in old.options.items() if k in kind.model_fields and v is not None}
+    wanted = old.options | _minimum(min_frequency)
+    options = {k: v for k, v in wanted.items() if k in kind.model_fields and v is not None}
     reserved = list(dict.fromkeys([*editor.reserved(), *BYTE_TOKENS * old.byte_fallback]))
     # Built unchecked, because the limits of our own forms do not bind another's tokenizer.
     model = kind.model_construct(**options, vocab_size=size)
@@ -81,7 +94,16 @@ def word_bounded(tokenizer: Tokenizer) -> Pipeline:
     return pipeline.with_pre_tokenizer(Split(pattern=f"{marker}+[^{marker}]*").as_json())
 
 
-def _add_subwords(editor: Editor, counts: Counts, size: int, progress: Progress) -> None:
+def _minimum(least: int) -> dict[str, Any]:
+    """A model's options for this minimum frequency, as the presets set them."""
+    if least < 2:
+        return {}
+    return {"min_frequency": least, "count_singles_once": True, "keep_characters": True}
+
+
+def _add_subwords(
+    editor: Editor, counts: Counts, size: int, least: int, progress: Progress
+) -> None:
     add = size - len(editor)
     letters = _letters(editor, counts, progress)
     missing = [letter for letter in letters if letter not in editor.ids]
@@ -91,11 +113,12 @@ def _add_subwords(editor: Editor, counts: Counts, size: int, progress: Progress)
     missing = missing[: (add + 1) // 2]
     old = len(editor)
     if editor.kind == "Unigram":
-        _add_unigram(editor, counts, _CHOICE * add + len(letters), missing, progress)
+        _add_unigram(editor, counts, _CHOICE * add + len(letters), missing, least, progress)
     else:
         for letter in missing:
             editor.append(letter)
-        _add_merged(editor, counts, size + (_CHOICE - 1) * add * (editor.kind != "BPE"), progress)
+        spare = (_CHOICE - 1) * add * (editor.kind != "BPE")
+        _add_merged(editor, counts, size + spare, least, progress)
     if editor.kind != "BPE":
         keep = editor.flags(missing)
         keep[:old] = True
@@ -120,20 +143,21 @@ def _letters(editor: Editor, counts: Counts, progress: Progress) -> list[str]:
     return [letter for letter, _ in letters.most_common()]
 
 
-def _add_merged(editor: Editor, counts: Counts, size: int, progress: Progress) -> None:
+def _add_merged(editor: Editor, counts: Counts, size: int, least: int, progress: Progress) -> None:
     ids, bounds = PieceEncoder.of(editor.vocabulary()).encode_counted(counts, progress)
     unmerged = [token for token in editor.reserved() if not editor.is_letter(token)]
     ids[np.isin(ids, [editor.ids[token] for token in unmerged])] = -1
     base = Learned(editor.tokens, editor.merges)
-    editor.grow_to(resume(counts, ids, bounds, base, size, Rules(editor.markers), progress))
+    rules = Rules(editor.markers, min_frequency=least, bars_singles=least > 1)
+    editor.grow_to(resume(counts, ids, bounds, base, size, rules, progress))
 
 
 def _add_unigram(
-    editor: Editor, counts: Counts, wanted: int, letters: list[str], progress: Progress
+    editor: Editor, counts: Counts, wanted: int, letters: list[str], least: int, progress: Progress
 ) -> None:
     """Add the tokens of a model of the new text alone, at their scores. Old scores stay."""
     size = wanted + np.count_nonzero(editor.uses(counts, progress)) + 256 * counts.byte_level
-    model = Unigram.model_construct(vocab_size=int(size))
+    model = Unigram.model_construct(vocab_size=int(size), **_minimum(least))
     fresh = learn_unigram(counts, model, [], progress=progress)
     chosen = set(letters)
     for token, score in zip(fresh.tokens, fresh.scores, strict=True):

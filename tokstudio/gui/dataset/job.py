@@ -70,6 +70,10 @@ class DatasetJob(QObject):
             self.settings = self.settings.replace(stride=0)
         if self.settings.mode == "pack":
             self.settings = self.settings.replace(pair_field="")
+        else:
+            self.settings = self.settings.replace(drop_remainder=False)
+        if not self.settings.pair_field:
+            self.settings = self.settings.replace(shorten="longest_first")
         if self.settings.pair_field != before.pair_field:
             self._forget_lengths()
             self.measure()

@@ -111,6 +111,7 @@ class WritePage(DatasetPage):
             job.entry.location or _UNSAVED_NAME,
             job.corpus,
             path,
+            draft=True,
             **dict(job.settings),
         )
 
@@ -128,6 +129,7 @@ class WritePage(DatasetPage):
             job.corpus,
             self._path,
             force=force,
+            draft=True,
             **dict(job.settings),
         )
         self.refresh()

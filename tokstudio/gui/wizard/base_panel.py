@@ -27,7 +27,7 @@ from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, run_entry
 from tokstudio.gui.wizard.forms import RecipeForm
 from tokstudio.gui.workspace import Page
 from tokstudio.jobs.lazy import lazy
-from tokstudio.recipe.base import Base
+from tokstudio.recipe.base import OVERRIDES, Base
 from tokstudio.tokenizer.filenames import COMPARISON, ID_MAP, SNIPPET
 
 if TYPE_CHECKING:
@@ -75,8 +75,10 @@ class BasePanel(Page):
         self._add = RecipeForm(studio, "base", ["add"])
         self._size = OptionsForm(studio.recipe.model, ["vocab_size"])
         self._size.changed.connect(lambda name, size: studio.update({f"model.{name}": size}))
+        self._settings = RecipeForm(studio, "base", list(OVERRIDES))
         self._more = Disclosure("Rename reserved tokens", self.renames)
-        return Tile(declared.title or "", self.action, self._add, self._size, self._more)
+        forms = self._add, self._size, self._more, self._settings
+        return Tile(declared.title or "", self.action, *forms)
 
     def refresh(self) -> None:
         recipe = self.studio.recipe
@@ -89,6 +91,7 @@ class BasePanel(Page):
         self.action.set_value(base.action)
         self._add.setVisible(base.action == "extend")
         self._size.setVisible(base.action != "extend")
+        self._settings.fields["min_frequency"].setVisible(base.action != "shrink")
         self._size.set_options(recipe.model)
         if base.rename:
             self._more.set_open(True)

@@ -12,6 +12,7 @@ from tokstudio.recipe.recipe import Recipe
 from tokstudio.recipe.rules.model import model_problems
 from tokstudio.recipe.rules.steps import order_problems, step_problems
 from tokstudio.recipe.rules.tokens import template_problems, token_problems
+from tokstudio.recipe.unused import require_used
 
 
 def problems(recipe: Recipe) -> list[Problem]:
@@ -22,6 +23,7 @@ def problems(recipe: Recipe) -> list[Problem]:
 def require_trainable(recipe: Recipe) -> None:
     if blocking := [problem for problem in _problems(recipe) if problem.blocks]:
         raise RecipeError(blocking)
+    require_used(recipe)
 
 
 def advice(recipe: Recipe) -> list[Problem]:

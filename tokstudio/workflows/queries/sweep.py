@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tokstudio.errors import TokstudioError
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.recipe import Recipe
+from tokstudio.recipe.unused import carrying
 from tokstudio.runs.store import RunStore
 from tokstudio.runs.variants import SweepOutcome, variant_name
 from tokstudio.workflows.train import train
@@ -24,7 +25,7 @@ def sweep(
         name = variant_name(recipe)
         try:
             reporting = progress.relayed(label=f"{number} of {len(recipes)}, {name}")
-            result = train(recipe, cache=cache, progress=reporting)
+            result = train(carrying(recipe), cache=cache, progress=reporting)
             run_id = RunStore().save(result.trained, result.record, result.attachments)
             outcomes.append(SweepOutcome(name, run_id=run_id))
         except TokstudioError as error:
