@@ -85,7 +85,9 @@ def _rows(sheet: CalamineSheet) -> Iterator[Cells]:
     """From the first row that has a value."""
     if sheet.start is not None:
         rows = islice(sheet.iter_rows(), sheet.start[0], None)
-        yield from ([_text(cell) for cell in row] for row in rows)
+        for row in rows:
+            # A stray cell may have a million empty rows above it.
+            yield [""] * len(row) if row.count("") == len(row) else [_text(cell) for cell in row]
 
 
 def _read_sheet(book: CalamineWorkbook, name: str, entry: Entry, visit: Visit) -> Iterator[Rows]:
@@ -100,8 +102,18 @@ def _read_sheet(book: CalamineWorkbook, name: str, entry: Entry, visit: Visit) -
     visit.ledger.file.held += sheet.end[0] + 1 - above - header.height
     place = f"{label}, row"
     numbered = islice(enumerate(chain(first, rows), above + 1), header.height, None)
+    filled = _without_blank(numbered, visit) if len(header.names) > 1 else numbered
     reader = RecordReader(header.fields, place, visit, has_header=True)
-    yield from tidied(reader.rows(header.records(numbered, place, visit)), visit)
+    yield from tidied(reader.rows(header.records(filled, place, visit)), visit)
+
+
+def _without_blank(rows: Iterable[tuple[int, Cells]], visit: Visit) -> Iterator[tuple[int, Cells]]:
+    for number, cells in rows:
+        if any(cells):
+            yield number, cells
+        else:
+            visit.ledger.file.blank += 1
+            visit.progress.check()
 
 
 def _text(cell: object) -> str:
