@@ -49,7 +49,9 @@ def test_the_account_of_a_folder_in_figures_and_in_words(tmp_path):
         "Read 3 files (41 bytes) with 2 records, of which 1 without text. "
         "Left out 1 folder, 2 files and 2 records."
     )
-    assert record.details()[1:] == [
+    assert record.beside_account([*record.notes(), "Other"]) == ["Other"] != record.notes()
+    assert record.details() == [
+        "data: Found 5 files (64 bytes) with 4 records.",
         "  Left out: .git/ (hidden)",
         "  Left out: b.csv, 1 record (above the header)",
         "  Left out: b.csv, line 5: the row has 3 cells and the header 2 (cannot be read)",

@@ -130,10 +130,11 @@ class CorpusRecord(Options):
 
     def details(self) -> list[str]:
         """Each source's account, with everything that was left out."""
-        lines = []
-        for name, account in self._accounts():
-            found = f"Found {_amounts(account.found)}. " if account.left_out else ""
-            lines.append(f"{name}: {found}{account.summary()}")
+        lines, accounts = [], self._accounts()
+        for name, account in accounts:
+            # The summary of a lone source is that of the corpus.
+            rest = f" {account.summary()}" if len(accounts) > 1 else ""
+            lines.append(f"{name}: Found {_amounts(account.found)}.{rest}")
             lines += (f"  {line}" for line in account.details(name))
         return lines
 
@@ -147,12 +148,18 @@ class CorpusRecord(Options):
         accounts = self._accounts()
         guesses = [each for name, account in accounts for each in _guesses(name, account)]
         guessed = _first_few(guesses, sum(account.guessed_files for _, account in accounts))
-        notes = (
-            left_out_note(accounts),
-            f"Read {guessed}. If that is wrong, choose the encoding." if guesses else "",
-            f"Skipped {counted(self.skipped_records, 'bad record')}." * bool(self.skipped_records),
-        )
-        return list(filter(None, notes))
+        note = f"Read {guessed}. If that is wrong, choose the encoding."
+        return self._left_out_notes() + [note] * bool(guesses)
+
+    def beside_account(self, notes: Iterable[str]) -> list[str]:
+        """The notes that are still worth showing next to the summary and its details."""
+        repeated = self._left_out_notes() if self._accounts() else []
+        return [note for note in notes if note not in repeated]
+
+    def _left_out_notes(self) -> list[str]:
+        bad = self.skipped_records
+        skipped = f"Skipped {counted(bad, 'bad record')}." if bad else ""
+        return list(filter(None, (left_out_note(self._accounts()), skipped)))
 
     def _accounts(self) -> list[tuple[str, Account]]:
         return [(each.name, each.account) for each in self.sources if each.account]

@@ -136,7 +136,9 @@ class WritePage(DatasetPage):
 
     def _show_report(self, report: EncodeReport) -> None:
         tone: Tone = "warning" if report.totals.dropped_tokens else "success"
-        self.outcome.show_message("\n".join([report.summary(), *report.notes]), tone)
+        self.outcome.show_message(
+            "\n".join([report.summary(), *report.corpus.beside_account(report.notes)]), tone
+        )
         self.loading.set_text(_LOADING[report.path.suffix.lower()].format(str(report.path)))
         self.loading.show()
         self.account.show_record(report.corpus)

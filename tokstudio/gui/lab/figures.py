@@ -50,9 +50,10 @@ class FiguresView(QWidget):
 
     def show_figures(self, measurements: list[Measurement]) -> None:
         self.measurements = measurements
-        verdict, *notes = conclusions(measurements) or [""]
+        read = measurements[0].corpus
+        verdict, *notes = read.beside_account(conclusions(measurements)) or [""]
         self.verdict.setText(verdict)
-        self.account.show_record(measurements[0].corpus)
+        self.account.show_record(read)
         sample = counted(measurements[0].sampled_documents, "document")
         self.notes.setText("\n".join([*notes, _DOCUMENTS_NOTE.format(sample)]))
         self._fill_table()

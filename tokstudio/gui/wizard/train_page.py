@@ -118,8 +118,9 @@ class TrainPage(Page):
     def _show_messages(self, blocking: Sequence[Problem]) -> None:
         studio, error = self.studio, self._error
         at_rest = not (studio.training.running or blocking or error)
-        notes = studio.result.record.notes if studio.result and at_rest else ()
-        self.account.show_record(studio.result.record.corpus if studio.result and at_rest else None)
+        record = studio.result.record if studio.result and at_rest else None
+        notes = record.corpus.beside_account(record.notes) if record else []
+        self.account.show_record(record.corpus if record else None)
         if (blocking, error, notes) == self._shown_messages:
             return
         self._shown_messages = (blocking, error, notes)

@@ -257,7 +257,8 @@ def _holds(facts: SourceFacts | None) -> str:
     if facts.error:
         needs_field = isinstance(facts.error, FieldError) and facts.candidates
         return "Choose its text field" if needs_field else "Cannot be used"
-    parts = [counted(facts.files, "file")] * (facts.files > 1) + [", ".join(facts.formats)]
+    files = facts.account.found.files - facts.account.count("file")
+    parts = [counted(files, "file")] * (files > 1) + [", ".join(facts.formats)]
     left_out = sum(item.count for item in facts.account.left_out)
     text = " · ".join(parts + [f"{left_out:,} left out"] * bool(left_out))
     return text[:1].upper() + text[1:]
