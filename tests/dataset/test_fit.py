@@ -58,3 +58,8 @@ def test_what_is_no_configuration_is_refused(text, tmp_path):
         (tmp_path / "config.json").write_text(text)
     with pytest.raises(tokstudio.TokstudioError, match="its folder or its Hub name"):
         tokstudio.check_fit(TOKENIZER, tmp_path / "config.json")
+
+
+def test_a_name_too_long_for_a_path_is_refused():
+    with pytest.raises(tokstudio.TokstudioError, match="its folder or its Hub name"):
+        tokstudio.check_fit(TOKENIZER, "a" * 300)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -66,12 +67,14 @@ def check_fit(
 
 def model_config(model: StrPath, *, progress: Progress = SILENT) -> Config:
     path = user_path(model)
-    if not path.exists() and isinstance(model, str) and may_be_on_hub(model):
+    # Path's own tests raise on a name that is too long, for which `read_config` has a message.
+    is_local = os.path.exists(path)  # noqa: PTH110
+    if not is_local and isinstance(model, str) and may_be_on_hub(model):
         from tokstudio.hub import download
 
         progress.report(f"Fetching {model}")
         path = download.model_config(model, progress)
-    return read_config(path / "config.json" if path.is_dir() else path)
+    return read_config(path / "config.json" if os.path.isdir(path) else path)  # noqa: PTH112
 
 
 def as_code(
