@@ -134,7 +134,7 @@ class MainWindow(QMainWindow):
 
         jobs = self.studio.jobs.at_stake() if self._workspaces else []
         message = " ".join(f"{job} is still running." for job in jobs)
-        return not jobs or dialogs.confirm(self, "Cancel the work and quit?", message, "Quit")
+        return not jobs or dialogs.confirm(self, "Quit and lose this work?", message, "Quit")
 
     def _tab(self, key: str) -> Button:
         show = partial(self.show_workspace, key)
