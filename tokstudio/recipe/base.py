@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from tokstudio.recipe.models import MAX_VOCAB_SIZE
+from tokstudio.recipe.models import MAX_VOCAB_SIZE, min_frequency_option
 from tokstudio.recipe.options import Options, option
 
 #: The settings that a base has of its own, and where a recipe without a base has them. They are
@@ -33,15 +33,7 @@ class Base(Options):
     add: int = option(
         8000, "Tokens to add", "Learned from your corpus.", ge=0, le=MAX_VOCAB_SIZE, zero="None"
     )
-    min_frequency: int = option(
-        2,
-        "Minimum frequency",
-        "Learn only what occurs at least this often. Below 2, a private line can become a token.",
-        ge=0,
-        le=1_000_000_000,
-        zero="No minimum",
-        advanced=True,
-    )
+    min_frequency: int = min_frequency_option(2, advanced=True)
     max_length: int = option(
         0,
         "Maximum length",

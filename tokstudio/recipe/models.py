@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -13,6 +13,18 @@ MAX_VOCAB_SIZE = 5_000_000
 _BYTE_FALLBACK = "Spell a character that training never saw as its bytes, so that nothing is lost."
 
 
+def min_frequency_option(default: int, *, advanced: bool = False) -> Any:
+    return option(
+        default,
+        "Minimum frequency",
+        "Learn only what occurs at least this often. Below 2, a private line can become a token.",
+        ge=0,
+        le=1_000_000_000,
+        zero="No minimum",
+        advanced=advanced,
+    )
+
+
 class _Model(Options):
     vocab_size: int = option(
         32_000,
@@ -21,14 +33,7 @@ class _Model(Options):
         ge=1,
         le=MAX_VOCAB_SIZE,
     )
-    min_frequency: int = option(
-        0,
-        "Minimum frequency",
-        "Learn only what occurs at least this often. Below 2, a private line can become a token.",
-        ge=0,
-        le=1_000_000_000,
-        zero="No minimum",
-    )
+    min_frequency: int = min_frequency_option(0)
     count_singles_once: bool = option(
         False,
         "Count single occurrences once",
