@@ -21,6 +21,11 @@ def main() -> None:
 
         serve()
         return
+    if sys.argv[1:] == ["--extract-documents"]:
+        from tokstudio.corpus.extraction import serving
+
+        serving.serve()
+        return
     if sys.argv[1:]:
         try:
             if sys.argv[1] in ("train", "extend", "shrink", "retrain"):

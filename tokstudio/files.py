@@ -7,6 +7,7 @@ import glob
 import hashlib
 import os
 import stat
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -64,6 +65,13 @@ def read_bytes(path: StrPath, most: int = -1) -> bytes:
 def is_scaffolding(name: str) -> bool:
     """Whether `atomic_path` keeps a file of this name only while it writes."""
     return name.startswith(".tokstudio-") and name.endswith((".partial", ".lock"))
+
+
+def own_program(*arguments: str) -> tuple[list[str], dict[str, str]]:
+    """The command and the environment that start this tokstudio again, in a bundle too."""
+    module = [] if getattr(sys, "frozen", False) else ["-P", "-m", "tokstudio"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    return [sys.executable, *module, *arguments], environment
 
 
 @contextmanager

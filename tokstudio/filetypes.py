@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 _FORMATS = {
     "txt": "text",
@@ -14,6 +16,24 @@ _FORMATS = {
     **dict.fromkeys(("fasta", "fa", "fna", "faa", "ffn", "fas"), "FASTA"),
     **dict.fromkeys(("fastq", "fq"), "FASTQ"),
     **dict.fromkeys(("smi", "smiles"), "SMILES"),
+}
+#: Formats whose words have to be extracted. Pages and transcripts could be read as they are.
+PAGES = ("HTML", "MHTML")
+TRANSCRIPTS = ("SRT", "VTT", "CoNLL-U")
+_DOCUMENTS = {
+    **dict.fromkeys(("html", "htm", "xhtml", "shtml"), "HTML"),
+    **dict.fromkeys(("mhtml", "mht"), "MHTML"),
+    **{name.lower().replace("-", ""): name for name in ("DOCX", "ODT", "EPUB", "PDF", *TRANSCRIPTS)},
+}
+_PAGE_PARTS = (".css", ".js", ".mjs", ".map", ".svg", ".webmanifest")
+#: Browsers name the folder of a saved page after it, in their own language.
+_SAVED_FOLDER = re.compile(
+    r"[_.-](?:files|dateien|fichiers|archivos|arquivos|ficheiros|bestanden|pliki|soubory"
+    r"|filer|file|tiedostot|elemei|dosyalar|datoteke|fitxers)/"
+)
+_PROJECT_FILES = {
+    *("build.gradle", "cargo.toml", "cmakelists.txt", "composer.json", "gemfile", "go.mod"),
+    *("manage.py", "package.json", "pom.xml", "pyproject.toml", "setup.py"),
 }
 _CODE = (
     *(".c", ".cc", ".cpp", ".cs", ".go", ".h", ".java", ".js", ".jsx", ".kt", ".php", ".py"),
@@ -33,8 +53,17 @@ def without_compression(name: str) -> str:
 
 def format_of(name: str) -> str:
     """The format of data that has this extension; "" for any other."""
+    return _FORMATS.get(_extension(name), "")
+
+
+def document_format(name: str) -> str:
+    """The format of a document that has this extension; "" for any other."""
+    return _DOCUMENTS.get(_extension(name), "")
+
+
+def _extension(name: str) -> str:
     _, dot, extension = without_compression(name.lower()).rpartition(".")
-    return _FORMATS.get(extension, "") if dot else ""
+    return extension if dot else ""
 
 
 def path_parts(path: str) -> list[str]:
@@ -52,7 +81,38 @@ def clutter(path: str, siblings: Collection[str]) -> str:
     return "a dataset's cache" if is_cache else ""
 
 
-def is_code_project(names: Sequence[str]) -> bool:
-    """In a project of source code, a .json file is code too, and not a table of documents."""
-    code = sum(name.endswith(_CODE) for name in names)
-    return code > sum(name.endswith(".json") for name in names)
+class Neighbours(NamedTuple):
+    """What the names in a folder or archive say about how to read each of its files."""
+
+    #: In a project of source code, a .json file is no table of documents, and a page is no text.
+    json_is_code: bool = False
+    pages_are_code: bool = False
+    #: The paths of the web pages, in lower case and without their extensions.
+    pages: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, names: Sequence[str]) -> Neighbours:
+        code = [name for name in names if name.endswith(_CODE)]
+        json_is_code = len(code) > sum(name.endswith(".json") for name in names)
+        pages = (name.lower() for name in names if document_format(name) in PAGES)
+        found = cls(pages=frozenset(without_compression(each).rpartition(".")[0] for each in pages))
+        written = sum(not (found._is_saved(name) or name.endswith(".min.js")) for name in code)
+        is_project = written and any(
+            name.rpartition("/")[2].lower() in _PROJECT_FILES and len(path_parts(name)) <= 2
+            for name in names
+        )
+        return cls(json_is_code, bool(is_project or written >= max(1, len(found.pages))), found.pages)
+
+    def is_page_part(self, name: str) -> bool:
+        """Whether the file is a script, a style or a picture that only serves the web pages."""
+        if not self.pages:
+            return False
+        is_part = without_compression(name.lower()).endswith(_PAGE_PARTS)
+        return self._is_saved(name) or (is_part and not self.pages_are_code)
+
+    def _is_saved(self, name: str) -> bool:
+        path = name.lower()
+        return any(path[: each.start()] in self.pages for each in _SAVED_FOLDER.finditer(path))
+
+
+ALONE = Neighbours()

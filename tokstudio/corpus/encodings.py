@@ -1,5 +1,7 @@
 """The text encodings that are known by name."""
 
+import codecs
+
 #: The encodings that are detected and offered, by Python's names. Any other can be asked for.
 ENCODINGS = {
     "utf-8": "UTF-8",
@@ -24,3 +26,15 @@ ENCODINGS = {
     "big5hkscs": "Traditional Chinese (Big5)",
     "cp949": "Korean (EUC-KR)",
 }
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def marked_encoding(data: bytes) -> str:
+    """The encoding that a byte order mark states, or ""."""
+    return next((name for mark, name in _MARKS.items() if data.startswith(mark)), "")

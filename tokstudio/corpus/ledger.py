@@ -47,6 +47,7 @@ class Ledger:
     _found: Counter[str] = field(default_factory=Counter)
     _read: Counter[str] = field(default_factory=Counter)
     _empty: int = 0
+    _with_markup: int = 0
     _named: dict[tuple[Unit, str], list[LeftOut]] = field(default_factory=dict)
     _others: Counter[tuple[Unit, str]] = field(default_factory=Counter)
     _others_size: Counter[tuple[Unit, str]] = field(default_factory=Counter)
@@ -75,6 +76,13 @@ class Ledger:
         self.file.left_out += count
         self._leave("record", reason, self.file.inside, place, count)
 
+    def leave_parts(self, unit: Unit, reason: str, count: int) -> None:
+        """Pages or words of the document that is being read."""
+        self._leave(unit, reason, self.file.inside, count=count)
+
+    def keep_markup(self) -> None:
+        self._with_markup += 1
+
     def guess(self, encoding: str) -> None:
         self._guessed.append((self.file.inside, encoding))
 
@@ -101,6 +109,7 @@ class Ledger:
             read=Amounts(**self._read),
             left_out=(*(item for items in self._named.values() for item in items), *others),
             empty_records=self._empty,
+            with_markup=self._with_markup,
             guessed=tuple(self._guessed[:MOST_NAMED]),
             guessed_files=len(self._guessed),
         )

@@ -9,6 +9,13 @@ CONTAINER_DEPTH = 4
 #: A file may always unpack to `EXPANSION_FLOOR` bytes, and beyond that to this many times its size.
 EXPANSION_RATIO = 500
 EXPANSION_FLOOR = 256_000_000
+#: Bytes of a web page, a word processor's file, a book or a PDF, and of the parts with its text.
+DOCUMENT_BYTES = 500_000_000
+DOCUMENT_PARTS_BYTES = 1_000_000_000
+#: Extracting one may take these seconds, and as many more for each megabyte; and this memory,
+#: beside a multiple of its size.
+EXTRACTION_SECONDS = 20.0
+EXTRACTION_BYTES = 2_000_000_000
 #: Unpacked bytes of a workbook, which can only be loaded a whole sheet at a time.
 WORKBOOK_BYTES = 2_000_000_000
 #: A table may have this many cells for each one that holds a value. A sheet may always span
@@ -16,3 +23,8 @@ WORKBOOK_BYTES = 2_000_000_000
 SPARSENESS = 20
 SHEET_CELLS_FLOOR = 5_000_000
 SPARSE_FIELDS = 200
+
+
+def unpacked_bytes(packed: int) -> int:
+    """The most that so many bytes may unpack to."""
+    return max(EXPANSION_FLOOR, EXPANSION_RATIO * packed)

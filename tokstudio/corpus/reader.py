@@ -3,32 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
+from importlib.metadata import version
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import xxhash
 
-from tokstudio.corpus.batch import Batch, Rows, gathered
+from tokstudio.corpus.batch import Batch, Item, Rows, gathered
 from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.files.listing import File, list_files
 from tokstudio.corpus.files.matching import require_matches
 from tokstudio.corpus.files.streams import Tracked, opened
-from tokstudio.corpus.formats.choice import read_file
+from tokstudio.corpus.formats.choice import read_parts
+from tokstudio.corpus.formats.documents import extracted
 from tokstudio.corpus.ledger import no_text, require_balance
 from tokstudio.corpus.record import Account, CorpusRecord, SourceRecord
 from tokstudio.corpus.selection import Part, Selector
 from tokstudio.corpus.sources import Visit, source_name
 from tokstudio.display import counted
+from tokstudio.filetypes import format_of
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus
 
 #: Raise this when the same files and options begin to give other text.
-_RULES_VERSION = 5
+_RULES_VERSION = 6
+#: Another release of these may give other text, too.
+_EXTRACTORS = ("pypdfium2", "resiliparse")
 
 
 class Reader:
@@ -135,8 +140,10 @@ class Reader:
             )
             for (visit, _), record in zip(self._listed, self._sources.values(), strict=True)
         ]
+        names = (file.path for _, files in self._listed for file in files)
+        libraries = [] if all(map(format_of, names)) else list(map(version, _EXTRACTORS))
         return xxhash.xxh3_128_hexdigest(
-            repr((_RULES_VERSION, self._part, options, sources)).encode()
+            repr((_RULES_VERSION, libraries, self._part, options, sources)).encode()
         )
 
     @cached_property
@@ -170,8 +177,9 @@ class Reader:
         for index, (listing, _) in enumerate(self._listed):
             visit = Visit(self._corpus, listing.source, self._progress, **wanted)
             name, has_text = source_name(visit.source), False
-            with _blaming(index):
-                for rows in gathered(self._through(index, partial(read_file, visit=visit))):
+            parts = extracted(self._through(index, partial(read_parts, visit=visit)), visit)
+            with _blaming(index), closing(parts):
+                for rows in gathered(parts):
                     self._progress.check()
                     has_text = has_text or rows.batch.data.max(initial=0) > ord(" ")
                     yield replace(rows, batch=replace(rows.batch, source=index))
@@ -208,7 +216,7 @@ class Reader:
     def _account(self, index: int) -> Account:
         return self._listed[index][0].ledger.account() + self._accounts.get(index, Account())
 
-    def _through(self, index: int, read: Callable[[Tracked], Iterable[Rows]]) -> Iterator[Rows]:
+    def _through(self, index: int, read: Callable[[Tracked], Iterable[Item]]) -> Iterator[Item]:
         """Read each file of a source in turn, and record the source's hash after the last."""
         visit, files = self._listed[index]
         hasher = xxhash.xxh3_128()

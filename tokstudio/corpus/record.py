@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 from tokstudio.corpus.encodings import ENCODINGS
 from tokstudio.display import byte_size, counted
 from tokstudio.recipe.options import Options
 from tokstudio.recipe.unused import Reading
 
-Unit = Literal["folder", "file", "sheet", "record"]
+Unit = Literal["folder", "file", "sheet", "record", "page", "word"]
 
 BAD = "cannot be read"
-_UNITS: tuple[Unit, ...] = ("folder", "file", "sheet", "record")
+_UNITS: tuple[Unit, ...] = get_args(Unit)
 _MOST_IN_A_NOTE = 8
 
 
@@ -33,7 +33,7 @@ class LeftOut(Options):
     def described(self, source: str) -> str:
         if self.name is None:
             return f"{counted(self.count, f'more {self.unit}')} ({self.reason})"
-        is_counted = self.unit == "record" and self.reason != BAD
+        is_counted = self.unit in ("record", "page", "word") and self.reason != BAD
         several = counted(self.count, self.unit) if is_counted else ""
         return (
             f"{', '.join(filter(None, (self.name or source, self.place, several)))} ({self.reason})"
@@ -62,6 +62,8 @@ class Account(Options):
     #: The first of the files whose encoding was guessed, each with the guess, and their number.
     guessed: tuple[tuple[str, str], ...] = ()
     guessed_files: int = 0
+    #: Web pages and transcripts that were read as they are, as source code is.
+    with_markup: int = 0
     #: What the files turned out to be, such as "gz" and "CSV".
     formats: tuple[str, ...] = ()
 
@@ -84,13 +86,14 @@ class Account(Options):
 
     def summary(self, *, complete: bool = True) -> str:
         """One short line without names. A quick look at a large source is not `complete`."""
+        markup = f" {_with_markup(self.with_markup)}" if self.with_markup else ""
         missing = [counted(self.count(unit), unit) for unit in _UNITS if self.count(unit)]
         if not complete:
             rest = f" Left out so far: {_and(missing)}." if missing else ""
-            return f"Looked at a part of {_amounts(self.found.replace(records=0))}.{rest}"
+            return f"Looked at a part of {_amounts(self.found.replace(records=0))}.{rest}{markup}"
         empty = f", of which {self.empty_records:,} without text" if self.empty_records else ""
         rest = f"Left out {_and(missing)}." if missing else "Nothing was left out."
-        return f"Read {_amounts(self.read)}{empty}. {rest}"
+        return f"Read {_amounts(self.read)}{empty}. {rest}{markup}"
 
     def details(self, source: str) -> Iterator[str]:
         """A line for each thing that was left out or guessed."""
@@ -177,6 +180,13 @@ def left_out_note(accounts: Iterable[tuple[str, Account]]) -> str:
 
 def _guesses(source: str, account: Account) -> list[str]:
     return [f"{name or source} as {ENCODINGS.get(each, each)}" for name, each in account.guessed]
+
+
+def _with_markup(files: int) -> str:
+    return (
+        f"Read {counted(files, 'file')} as source code, with the markup. "
+        'For the words alone, set "Extract words" (--extract) to always.'
+    )
 
 
 def _amounts(amounts: Amounts) -> str:

@@ -7,6 +7,7 @@ import os
 import sys
 from pathlib import Path
 
+from tokstudio.corpus.extraction import store
 from tokstudio.errors import TokstudioError
 from tokstudio.files import resource
 
@@ -20,7 +21,8 @@ def launch() -> int:
     _start_qt(_platforms())
     from tokstudio.gui.app import run
 
-    return run()
+    with store.shared():
+        return run()
 
 
 def _platforms() -> str:

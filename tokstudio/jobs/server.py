@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Protocol
 
+from tokstudio.corpus.extraction import store
 from tokstudio.errors import Cancelled, TokstudioError
 from tokstudio.jobs.messages import Command, Failed, Fault, Finished, Outcome, Request, Stopped
 from tokstudio.progress import Progress, Update
@@ -62,6 +63,7 @@ class _Server:
                 else:
                     commands = set()
                     self._requests.put((message, commands))
+        store.remove_shared()  # A window that was killed has not done so.
         os._exit(0)  # The parent has gone, so nobody wants the job's result.
 
     def _warmed_up(self, request: bytes) -> bool:

@@ -13,7 +13,8 @@ from tokstudio.files import StrPath
 from tokstudio.recipe.options import Options, explained, option
 
 DocumentUnit = Literal["file", "paragraph", "line", "sequence"]
-FileFormat = Literal["auto", "text", "json", "csv", "fasta"]
+FileFormat = Literal["auto", "text", "json", "csv", "fasta", "html"]
+Extraction = Literal["auto", "always", "never"]
 
 #: Only a name with this prefix means a Hub dataset, so a mistyped path never reaches the network.
 HUB_PREFIX = "hf://datasets/"
@@ -106,6 +107,18 @@ class Corpus(Options):
             "json": "JSON or JSON Lines",
             "csv": "CSV or TSV",
             "fasta": "FASTA",
+            "html": "Web pages",
+        },
+    )
+    extract: Extraction = option(
+        "auto",
+        "Extract words",
+        "Read only the words of web pages, subtitles and treebanks, and open documents and PDFs.",
+        advanced=True,
+        choices={
+            "auto": "Except from web pages among source code",
+            "always": "Always",
+            "never": "Never",
         },
     )
     include: tuple[str, ...] = option(

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokstudio.corpus import limits
-from tokstudio.corpus.encodings import ENCODINGS
+from tokstudio.corpus.encodings import ENCODINGS, marked_encoding
 from tokstudio.corpus.errors import CorpusError, EncodingError, NotTextError, TooLongError
 from tokstudio.corpus.files.scans import scans_for
 from tokstudio.corpus.files.streams import Entry
@@ -24,13 +24,6 @@ _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _LONG_ASCII = re.compile(rb"(?<![\0-\x7f])([\0-\x7f]{80})[\0-\x7f]+([\0-\x7f]{80})")
 _WIDE = ("utf-16", "utf-32")
 _MEDIA = {"image": "an image", "audio": "a sound file", "video": "a video"}
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 # A byte that does not decode becomes a lone surrogate, which is not valid UTF-8 either. So one
 # check finds the line for every encoding.
@@ -117,21 +110,26 @@ def record_blocks(blocks: Iterable[Block], label: str) -> Iterator[Block]:
         yield joined(parts)
 
 
+def chosen_encoding(visit: Visit) -> str:
+    """What the user chose for a file without a byte order mark, or ""."""
+    chosen = _canonical(visit.encoding) if visit.encoding else ""
+    return f"{chosen}-le" if chosen in _WIDE else chosen
+
+
 def _encoding(entry: Entry, visit: Visit) -> tuple[str, bool]:
     """The entry's encoding, and whether it is a guess at one that is not Unicode."""
     # A byte order mark is surer than a setting, which may be meant for the other files.
-    if marked := next((name for mark, name in _MARKS.items() if entry.head.startswith(mark)), ""):
+    if marked := marked_encoding(entry.head):
         return marked, False
-    chosen = _canonical(visit.encoding) if visit.encoding else ""
-    if chosen.startswith(_WIDE):
-        return f"{chosen}-le" if chosen in _WIDE else chosen, False
-    detected, media_type = _detect(entry.head)
+    if (chosen := chosen_encoding(visit)).startswith(_WIDE):
+        return chosen, False
+    detected, media_type = detect(entry.head)
     if not detected:
         raise NotTextError(entry.label, _MEDIA.get(media_type.partition("/")[0], "a binary file"))
     return chosen or detected, not (chosen or detected.startswith("utf"))
 
 
-def _detect(data: bytes) -> tuple[str, str]:
+def detect(data: bytes) -> tuple[str, str]:
     """The encoding in which these bytes start ("" if they are not text), and their media type."""
     evidence = data[:_EVIDENCE_BYTES]
     if b"\0" not in evidence:
@@ -236,7 +234,7 @@ def _valid_lines(block: Block, encoding: str, label: str, visit: Visit) -> Itera
             continue
         likely = ""
         if encoding == "utf-8" and not visit.corpus.skip_bad:
-            likely = _detect(b"".join(lines[index:]))[0]
+            likely = detect(b"".join(lines[index:]))[0]
         place = f"{label}, line {block.line + index:,}"
         visit.ledger.file.held += 1
         visit.reject(EncodingError(place, encoding, "" if likely == encoding else likely))

@@ -12,7 +12,7 @@ from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.files.outputs import Outputs, is_output, own_folders
 from tokstudio.corpus.sources import Visit, readable_path, source_name
 from tokstudio.files import is_scaffolding, user_path
-from tokstudio.filetypes import clutter, is_code_project
+from tokstudio.filetypes import ALONE, Neighbours, clutter
 from tokstudio.recipe.corpus import HUB_PREFIX, SAMPLE_NAME
 
 
@@ -27,7 +27,7 @@ class File:
     inside: str = ""
     #: Pasted text and the sample are held in memory.
     content: bytes | None = None
-    among_code: bool = False
+    neighbours: Neighbours = ALONE
 
 
 def list_files(visit: Visit) -> list[File]:
@@ -51,6 +51,13 @@ def reason_to_leave_out(
     """Why a path in a folder or archive is not read, if it is not."""
     by_pattern = visit.patterns.reason_to_leave_out(inside, container=container)
     return clutter(inside, siblings) or by_pattern
+
+
+def page_part(name: str, neighbours: Neighbours, visit: Visit) -> str:
+    """A reason to leave out what serves web pages, unless the user has said what to read."""
+    corpus = visit.corpus
+    is_wanted = corpus.include or corpus.format == "text" or corpus.extract == "never"
+    return "part of a web page's design" if not is_wanted and neighbours.is_page_part(name) else ""
 
 
 def unreadable(path: str, error: OSError) -> CorpusError:
@@ -96,9 +103,7 @@ def _local_files(location: str, visit: Visit) -> list[File]:
     try:
         status = Path(path).stat()
         if stat.S_ISDIR(status.st_mode):
-            found = list(_walk(path, visit))
-            code = is_code_project([inside for inside, _, _ in found])
-            return [File(entry, *facts, inside, None, code) for inside, entry, facts in found]
+            return _folder_files(path, visit)
     except OSError as error:
         raise unreadable(error.filename or path, error) from error
     if not stat.S_ISREG(status.st_mode):
@@ -108,6 +113,17 @@ def _local_files(location: str, visit: Visit) -> list[File]:
         )
     visit.ledger.find(status.st_size)
     return [File(path, status.st_size, status.st_mtime_ns)]
+
+
+def _folder_files(path: str, visit: Visit) -> list[File]:
+    found, files = list(_walk(path, visit)), []
+    neighbours = Neighbours.of([inside for inside, _, _ in found])
+    for inside, entry, (size, modified) in found:
+        if reason := page_part(inside, neighbours, visit):
+            visit.ledger.leave_file(readable_path(inside), reason, size)
+        else:
+            files.append(File(entry, size, modified, inside, None, neighbours))
+    return files
 
 
 def _walk(root: str, visit: Visit) -> Iterator[tuple[str, str, tuple[int, int]]]:

@@ -19,6 +19,7 @@ from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.files.listing import File, unreadable
 from tokstudio.corpus.sources import readable_path
 from tokstudio.display import byte_size
+from tokstudio.filetypes import ALONE, Neighbours
 
 BLOCK_BYTES = 1 << 21
 _NEAR_BYTES = 1 << 15
@@ -36,7 +37,7 @@ class Tracked(io.RawIOBase):
         self.consumed = 0
         #: True if a glimpse jumped over parts of the file.
         self.skimmed = False
-        self._unpacked = [0] * limits.CONTAINER_DEPTH
+        self._unpacked = [0] * (limits.CONTAINER_DEPTH + 1)
         self._on_read = on_read
         self._hasher = xxhash.xxh3_128()
         self._hashed = self._position = 0
@@ -85,8 +86,7 @@ class Tracked(io.RawIOBase):
         """Count bytes that came out of a decompressor, and refuse a decompression bomb."""
         self._unpacked[depth] += size
         self._on_read(0)
-        allowed = max(limits.EXPANSION_FLOOR, limits.EXPANSION_RATIO * self.consumed)
-        if self._unpacked[depth] > allowed:
+        if self._unpacked[depth] > limits.unpacked_bytes(self.consumed):
             raise CorpusError(
                 f"{self.label} unpacks to more than {byte_size(limits.EXPANSION_FLOOR)} and more"
                 f" than {limits.EXPANSION_RATIO} times its size, which real text does not.",
@@ -163,7 +163,7 @@ class Entry:
     origin: Tracked
     #: The bytes that its folder or archive lists for it.
     size: int
-    among_code: bool = False
+    neighbours: Neighbours = ALONE
     #: The path inside the source's folder or archive, and how many containers hold the entry.
     inside: str = ""
     depth: int = 0

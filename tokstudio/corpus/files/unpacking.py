@@ -9,19 +9,20 @@ import struct
 import tarfile
 import zipfile
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from tokstudio.corpus import limits
-from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import CorpusError, DamagedError, NotTextError
 from tokstudio.corpus.files.decompressing import decompressed
-from tokstudio.corpus.files.listing import File, reason_to_leave_out
+from tokstudio.corpus.files.listing import File, page_part, reason_to_leave_out
 from tokstudio.corpus.files.streams import BLOCK_BYTES, Entry, Tracked, opened
+from tokstudio.corpus.patterns import Patterns
 from tokstudio.corpus.sources import Visit, readable_path
 from tokstudio.errors import Cancelled, TokstudioError
-from tokstudio.filetypes import format_of, is_code_project, without_compression
+from tokstudio.filetypes import ALONE, Neighbours, clutter, document_format, format_of, without_compression
 
 _CONTAINER = re.compile(
     rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh\d(?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)"
@@ -33,11 +34,15 @@ _CONTAINER = re.compile(
 _END_RECORD = struct.Struct("<4s6xH10x")
 #: Zip files that are not archives of text.
 _OFFICE = (".docx", ".pptx", ".odt", ".odp", ".epub", ".pages", ".numbers")
-#: Gives the documents of an entry that is not a container.
-ReadEntry = Callable[[Entry, Visit], Iterator[Rows]]
+#: So much of a tar file is looked through for the names in it, which it does not list.
+_TAR_NAMES = 5000
+_TAR_BYTES = 50_000_000
+Part = TypeVar("Part")
+#: Gives the content of an entry that is not a container.
+ReadEntry = Callable[[Entry, Visit], Iterator[Part]]
 
 
-def read_entries(tracked: Tracked, visit: Visit, read_entry: ReadEntry) -> Generator[Rows]:
+def read_entries(tracked: Tracked, visit: Visit, read_entry: ReadEntry[Part]) -> Generator[Part]:
     file, read = tracked.file, tracked.read_block
     entry = Entry(
         file.path.lower(),
@@ -46,7 +51,7 @@ def read_entries(tracked: Tracked, visit: Visit, read_entry: ReadEntry) -> Gener
         read,
         tracked,
         file.size,
-        file.among_code,
+        file.neighbours,
         readable_path(file.inside),
     )
     return _read(entry, visit, read_entry)
@@ -60,13 +65,14 @@ def may_be_archive(file: File) -> bool:
         return bool(_CONTAINER.match(tracked.read(tarfile.BLOCKSIZE)))
 
 
-def _read(entry: Entry, visit: Visit, read_entry: ReadEntry) -> Generator[Rows]:
+def _read(entry: Entry, visit: Visit, read_entry: ReadEntry[Part]) -> Generator[Part]:
     """An entry's documents. What is not text is an error if the user named it, else left out."""
     found = _CONTAINER.match(entry.head)
     try:
-        if entry.name.endswith(_OFFICE) and found:
+        is_office = found and entry.name.endswith(_OFFICE)
+        if is_office and not document_format(entry.name):
             raise NotTextError(entry.label, "an office document")
-        if not found or (found["zip"] and format_of(entry.name) == "Excel"):
+        if not found or is_office or (found["zip"] and format_of(entry.name) == "Excel"):
             yield from read_entry(entry, visit)
             return
         if entry.depth >= limits.CONTAINER_DEPTH:
@@ -106,18 +112,20 @@ def _zip_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
         members = [member for member in archive.infolist() if not member.is_dir()]
         visit.ledger.find(sum(member.file_size for member in members), len(members))
         names = [member.filename for member in members]
-        among_code, siblings = is_code_project(names), set(map(os.path.basename, names))
+        neighbours, siblings = _neighbours(entry, names, visit), set(map(os.path.basename, names))
+        neighbours = neighbours._replace(json_is_code=Neighbours.of(names).json_is_code)
         # The order is that of the same files in a folder.
         for member in sorted(members, key=lambda member: os.path.split(member.filename)):
             is_link = stat.S_ISLNK(member.external_attr >> 16)
-            if not _wanted(entry, member.filename, member.file_size, is_link, siblings, visit):
+            why_not = "a link" if is_link else page_part(member.filename, neighbours, visit)
+            if not _wanted(entry, member.filename, member.file_size, why_not, siblings, visit):
                 continue
             if member.flag_bits & 1:
                 raise CorpusError(
                     f"{entry.label} needs a password.", "Unpack it and add the result."
                 )
             with archive.open(member) as stream:
-                yield _inner(entry, stream, member.file_size, member.filename, among_code)
+                yield _inner(entry, stream, member.file_size, member.filename, neighbours)
 
 
 def _require_whole_directory(archive: zipfile.ZipFile, stream: IO[bytes]) -> None:
@@ -148,6 +156,7 @@ class _StrictHeader(tarfile.TarInfo):
 
 def _tar_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
     stream, siblings = entry.stream(), set()
+    neighbours = _neighbours(entry, _first_names(entry), visit)._replace(json_is_code=False)
     with intact(entry.label), tarfile.open(None, "r|", stream, tarinfo=_StrictHeader) as archive:
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
@@ -156,13 +165,44 @@ def _tar_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
             if member.isdir():
                 continue
             visit.ledger.find(member.size)
-            wanted = _wanted(entry, member.name, member.size, not member.isfile(), siblings, visit)
+            why_not = page_part(member.name, neighbours, visit) if member.isfile() else "a link"
+            wanted = _wanted(entry, member.name, member.size, why_not, siblings, visit)
             if wanted and (content := archive.extractfile(member)):
-                yield _inner(entry, content, member.size, member.name)
+                yield _inner(entry, content, member.size, member.name, neighbours)
         # A compressed archive's checksum comes after its last member, and nothing else may.
         while rest := archive.fileobj.read(BLOCK_BYTES):
             if rest.strip(b"\0"):
                 raise tarfile.ReadError("there is more after the mark of its end")
+
+
+def _first_names(tar: Entry) -> list[str]:
+    """From a second look at its file. There are none for a tar file inside another archive."""
+    file, names = tar.origin.file, list[str]()
+    if tar.inside != readable_path(file.inside):
+        return names
+    # Reading it in earnest says what is wrong with it.
+    with suppress(DamagedError), intact(tar.label), ExitStack() as stack:
+        stream: IO[bytes] = stack.enter_context(Path(file.path).open("rb"))
+        if tar.depth and (packed := _CONTAINER.match(stream.read(tarfile.BLOCKSIZE))):
+            stream.seek(0)
+            stream = stack.enter_context(decompressed(stream, packed.lastgroup))
+        for member in islice(stack.enter_context(tarfile.open(None, "r|", stream)), _TAR_NAMES):
+            names += [member.name] * member.isfile()
+            if member.offset_data + member.size > _TAR_BYTES:
+                break
+    return names
+
+
+def _neighbours(archive: Entry, names: list[str], visit: Visit) -> Neighbours:
+    """Of the members that the patterns leave, as in a folder."""
+    patterns = Patterns(visit.corpus, visit.source)
+    return Neighbours.of(
+        [
+            name
+            for name in names
+            if not (clutter(name, ()) or patterns.reason_to_leave_out(_inside(archive, name)))
+        ]
+    )
 
 
 def _inside(archive: Entry, member: str) -> str:
@@ -170,16 +210,16 @@ def _inside(archive: Entry, member: str) -> str:
 
 
 def _wanted(
-    archive: Entry, member: str, size: int, is_link: bool, siblings: set[str], visit: Visit
+    archive: Entry, member: str, size: int, why_not: str, siblings: set[str], visit: Visit
 ) -> bool:
     inside = _inside(archive, member)
-    if reason := reason_to_leave_out(inside, visit, siblings) or ("a link" if is_link else ""):
+    if reason := reason_to_leave_out(inside, visit, siblings) or why_not:
         visit.ledger.leave_file(inside, reason, size)
     return not reason
 
 
 def _inner(
-    outer: Entry, stream: IO[bytes], size: int, member: str = "", among_code: bool = False
+    outer: Entry, stream: IO[bytes], size: int, member: str = "", neighbours: Neighbours = ALONE
 ) -> Entry:
     """The entry for a member of an archive, or for all that a compressed file holds."""
 
@@ -189,6 +229,7 @@ def _inner(
         outer.origin.unpacked(len(data), outer.depth)
         return data
 
+    json_is_code = neighbours.json_is_code or outer.neighbours.json_is_code
     return Entry(
         member.lower() or without_compression(outer.name),
         f"{outer.label}/{readable_path(member)}" if member else outer.label,
@@ -196,7 +237,7 @@ def _inner(
         read,
         outer.origin,
         size,
-        among_code or outer.among_code,
+        (neighbours if member else outer.neighbours)._replace(json_is_code=json_is_code),
         _inside(outer, member) if member else outer.inside,
         outer.depth + 1,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from tokstudio.corpus.files.scans import NEWLINE, line_ends, scans_for
 from tokstudio.corpus.files.streams import Entry
 from tokstudio.corpus.segments import Bytes, Ints, segmented
 from tokstudio.corpus.sources import Visit
+from tokstudio.recipe.corpus import DocumentUnit
 
 _NO_ENDS: Ints = np.empty(0, np.int64)
 _HEADER, _COMMENT = ord(">"), ord(";")
@@ -27,13 +28,20 @@ Chunks = Iterator[tuple[Bytes, Ints]]
 
 
 def read_plain(entry: Entry, visit: Visit) -> Iterator[Rows]:
-    blocks = _arrays(text_blocks(entry, visit, spread=True))
-    match visit.corpus.documents:
+    texts = (block.data for block in text_blocks(entry, visit, spread=True))
+    return text_rows(texts, visit.corpus.documents, scans_for(entry, visit).line_ends)
+
+
+def text_rows(
+    texts: Iterable[bytes], unit: DocumentUnit, find_lines: Callable[[Bytes], Ints] = line_ends
+) -> Iterator[Rows]:
+    """The documents of one file's text, which comes in blocks."""
+    blocks = (np.frombuffer(text, np.uint8) for text in texts if text)
+    match unit:
         case "file":
             return segmented((data, _NO_ENDS) for data in blocks)
         case "line":
-            find = scans_for(entry, visit).line_ends
-            return segmented((data, find(data)) for data in blocks)
+            return segmented((data, find_lines(data)) for data in blocks)
         case "paragraph":
             return segmented(_paragraphs(blocks))
         case "sequence":

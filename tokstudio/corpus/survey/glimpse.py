@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -15,9 +16,11 @@ from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import RecordError
 from tokstudio.corpus.files.listing import File, list_files
 from tokstudio.corpus.files.streams import Tracked, opened
-from tokstudio.corpus.formats.choice import read_file
+from tokstudio.corpus.formats.choice import read_file, read_parts
+from tokstudio.corpus.formats.documents import Document, extracted
 from tokstudio.corpus.segments import Ints
 from tokstudio.corpus.sources import Visit
+from tokstudio.filetypes import TRANSCRIPTS, document_format
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, Source
 
@@ -73,6 +76,7 @@ def glimpse(corpus: Corpus, source: Source, budget: int, progress: Progress = SI
     stands_for = 1 / chances[taken]
     bytes_scales = stands_for * max(1, seen.size) / max(1, float(stands_for @ sizes[taken]))
     file_scales = stands_for * len(sizes) / max(1, stands_for.sum())
+    _extract_ahead([seen.files[index] for index in taken], visit)
     for index, bytes_scale, file_scale in zip(taken, bytes_scales, file_scales, strict=True):
         _glimpse_file(seen.files[index], seen, float(bytes_scale), float(file_scale))
     if len(taken) < len(sizes):
@@ -90,6 +94,19 @@ def _some_files(sizes: NDArray[np.float64], budget: int) -> tuple[NDArray[np.flo
         return np.ones(len(sizes)), np.arange(len(sizes))
     hits = np.searchsorted(np.cumsum(shares), (np.arange(count) + 0.5) / count)
     return np.minimum(1, count * shares), np.unique(hits)
+
+
+def _extract_ahead(files: Iterable[File], visit: Visit) -> None:
+    """Extract the documents on all cores, so that looking at each finds its text in the store."""
+    apart = Visit(visit.corpus, visit.source, visit.progress, glimpse=visit.glimpse)
+
+    def documents() -> Iterator[Rows | Document]:
+        for file in files:
+            if document_format(file.path) not in ("", *TRANSCRIPTS):
+                with _skimmed(file, apart) as tracked, closing(read_parts(tracked, apart)) as parts:
+                    yield from (part for part in islice(parts, 1) if isinstance(part, Document))
+
+    deque(extracted(documents(), apart), maxlen=0)
 
 
 def _glimpse_file(file: File, seen: Glimpse, bytes_scale: float, file_scale: float) -> None:

@@ -6,12 +6,12 @@ It is a plain subprocess: one of `multiprocessing` would run the user's script a
 from __future__ import annotations
 
 import json
-import os
 import subprocess
-import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
+
+from tokstudio.files import own_program
 
 CONVERSATION = (
     {"role": "user", "content": "What is a token?"},
@@ -46,13 +46,13 @@ def run_watched(source: str, tokens: Mapping[str, str]) -> Trial:
     """`sandbox.run`, within limits."""
     if len(source) > _LONGEST_TEMPLATE:
         return Trial(error=f"A template may have at most {_LONGEST_TEMPLATE:,} characters.")
-    module = [] if getattr(sys, "frozen", False) else ["-P", "-m", "tokstudio"]
+    command, environment = own_program("--try-chat-template")
     with subprocess.Popen(
-        [sys.executable, *module, "--try-chat-template"],
+        command,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        env=environment,
     ) as child:
         try:
             answer, complaint = _watch(child, json.dumps([source, tokens]).encode())

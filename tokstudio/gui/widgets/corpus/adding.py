@@ -18,8 +18,8 @@ from tokstudio.hub.names import repo_problem
 from tokstudio.recipe.corpus import SAMPLE_NAME, Source
 
 _FORMATS = (
-    "Plain text, source code, JSON, CSV, Excel, Parquet, Arrow or FASTA, packed or not."
-    " Your text stays on this computer."
+    "Plain text, Word and ODT files, PDFs, e-books, web pages, subtitles, CoNLL-U, source code,"
+    " JSON, CSV, Excel, Parquet, Arrow or FASTA, packed or not. Your text stays on this computer."
 )
 
 

@@ -1,0 +1,1 @@
+"""The words of web pages, word processors' files, books and PDFs, got in other processes."""
