@@ -23,7 +23,9 @@ TRANSCRIPTS = ("SRT", "VTT", "CoNLL-U")
 _DOCUMENTS = {
     **dict.fromkeys(("html", "htm", "xhtml", "shtml"), "HTML"),
     **dict.fromkeys(("mhtml", "mht"), "MHTML"),
-    **{name.lower().replace("-", ""): name for name in ("DOCX", "ODT", "EPUB", "PDF", *TRANSCRIPTS)},
+    **{
+        name.lower().replace("-", ""): name for name in ("DOCX", "ODT", "EPUB", "PDF", *TRANSCRIPTS)
+    },
 }
 _PAGE_PARTS = (".css", ".js", ".mjs", ".map", ".svg", ".webmanifest")
 #: Browsers name the folder of a saved page after it, in their own language.
@@ -101,7 +103,9 @@ class Neighbours(NamedTuple):
             name.rpartition("/")[2].lower() in _PROJECT_FILES and len(path_parts(name)) <= 2
             for name in names
         )
-        return cls(json_is_code, bool(is_project or written >= max(1, len(found.pages))), found.pages)
+        return cls(
+            json_is_code, bool(is_project or written >= max(1, len(found.pages))), found.pages
+        )
 
     def is_page_part(self, name: str) -> bool:
         """Whether the file is a script, a style or a picture that only serves the web pages."""

@@ -44,9 +44,17 @@ _OPTIONS: dict[str, Any] = {
     ),
     "encoding": _option(str, "--encoding", "NAME", "Such as cp1252. Detected if not given."),
     "format": _option(
-        str, "--format", "NAME", "Read files as text, json, csv, fasta or html, whatever their extension."
+        str,
+        "--format",
+        "NAME",
+        "Read files as text, json, csv, fasta or html, whatever their extension.",
     ),
-    "extract": _option(str, "--extract", "WHEN", "Read the words of documents: auto (not of HTML among code), always or never."),
+    "extract": _option(
+        str,
+        "--extract",
+        "WHEN",
+        "Read the words of documents: auto (not of HTML among code), always or never.",
+    ),
     "include": _option(
         list[str], "--include", "PATTERN", "Read only these files of folders and archives."
     ),

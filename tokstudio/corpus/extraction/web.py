@@ -62,7 +62,8 @@ def extract_page(data: bytes, chosen: str = "", declared: str = "") -> Extracted
     text = extract_plain_text(markup, list_bullets=False, alt_texts=False, skip_elements=_SKIPPED)
     if _UNDECODED in text:
         raise Unreadable(
-            f"a page that is not valid {encoding}", "Correct it, or choose its encoding (--encoding)."
+            f"a page that is not valid {encoding}",
+            "Correct it, or choose its encoding (--encoding).",
         )
     if "\xa0" in text:
         text = _EMPTY_PARAGRAPHS.sub("\n", text)

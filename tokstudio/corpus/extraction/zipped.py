@@ -134,7 +134,9 @@ def _text(xml: bytes, dialect: _Dialect) -> bytes:
         if name in dialect.paragraphs:
             paragraphs.append(paragraph := [])
         elif name in dialect.marks and not is_skipped:
-            paragraph.append(dialect.marks[name] * min(int(attributes.get("text:c", 1)), _MOST_SPACES))
+            paragraph.append(
+                dialect.marks[name] * min(int(attributes.get("text:c", 1)), _MOST_SPACES)
+            )
         opened.append((name, paragraph, is_text or name in dialect.texts, is_skipped))
 
     def characters(data: str) -> None:

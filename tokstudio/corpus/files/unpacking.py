@@ -22,7 +22,14 @@ from tokstudio.corpus.files.streams import BLOCK_BYTES, Entry, Tracked, opened
 from tokstudio.corpus.patterns import Patterns
 from tokstudio.corpus.sources import Visit, readable_path
 from tokstudio.errors import Cancelled, TokstudioError
-from tokstudio.filetypes import ALONE, Neighbours, clutter, document_format, format_of, without_compression
+from tokstudio.filetypes import (
+    ALONE,
+    Neighbours,
+    clutter,
+    document_format,
+    format_of,
+    without_compression,
+)
 
 _CONTAINER = re.compile(
     rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh\d(?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)"

@@ -14,13 +14,21 @@ from tokstudio.corpus.errors import FieldError, NotTextError
 from tokstudio.corpus.files.streams import BLOCK_BYTES, Entry, Tracked
 from tokstudio.corpus.files.unpacking import read_entries
 from tokstudio.corpus.formats.documents import Document, extracted, read_document
-from tokstudio.corpus.formats.transcripts import read_conllu, read_subtitles
 from tokstudio.corpus.formats.plain import read_fasta, read_fastq, read_plain, read_smiles
+from tokstudio.corpus.formats.transcripts import read_conllu, read_subtitles
 from tokstudio.corpus.ledger import FileSums
 from tokstudio.corpus.sources import Visit
 from tokstudio.filetypes import PAGES, TRANSCRIPTS, document_format, format_of, without_compression
 
-_UNTABLED = {"SRT": read_subtitles, "VTT": read_subtitles, "CoNLL-U": read_conllu, "text": read_plain, "FASTA": read_fasta, "FASTQ": read_fastq, "SMILES": read_smiles}
+_UNTABLED = {
+    "SRT": read_subtitles,
+    "VTT": read_subtitles,
+    "CoNLL-U": read_conllu,
+    "text": read_plain,
+    "FASTA": read_fasta,
+    "FASTQ": read_fastq,
+    "SMILES": read_smiles,
+}
 _BINARY = ("Parquet", "Arrow", "Excel")
 _PACKED = ("DOCX", "ODT", "EPUB", "PDF")
 _PAGE_START = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html\b)")
