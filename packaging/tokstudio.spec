@@ -6,21 +6,23 @@ from pathlib import Path
 from PyInstaller.building.api import COLLECT, EXE, PYZ
 from PyInstaller.building.build_main import Analysis
 from PyInstaller.building.osx import BUNDLE
-from PyInstaller.utils.hooks import collect_all, collect_data_files, collect_submodules
+from PyInstaller.utils.hooks import collect_all, collect_data_files, collect_submodules, copy_metadata
 
 root = Path(SPECPATH).parent
 icon = str(root / "build" / {"darwin": "tokstudio.icns"}.get(sys.platform, "tokstudio.ico"))
 chardet_data, chardet_binaries, chardet_modules = collect_all("chardet")
 # transformers finds its modules by reading its own source folder, and then imports them by name.
 transformers_sources = collect_data_files("transformers", include_py_files=True, excludes=["**/*.pyc"])
+# The count cache asks for these.
+extractor_versions = [*copy_metadata("pypdfium2"), *copy_metadata("resiliparse")]
 
 analysis = Analysis(
     [str(root / "tokstudio" / "__main__.py")],
     pathex=[str(root)],
     binaries=chardet_binaries,
-    datas=[(str(root / "resources"), "tokstudio/resources"), *chardet_data, *collect_data_files("iso639"), *transformers_sources],
+    datas=[(str(root / "resources"), "tokstudio/resources"), *chardet_data, *collect_data_files("iso639"), *transformers_sources, *extractor_versions],
     # Pages and jobs are imported by name, where PyInstaller cannot see them.
-    hiddenimports=[*collect_submodules("tokstudio"), *chardet_modules, "transformers.models.auto.tokenization_auto"],
+    hiddenimports=[*collect_submodules("tokstudio"), *chardet_modules, "resiliparse._resiliparse", "transformers.models.auto.tokenization_auto"],
     excludes=["tkinter", "PySide6.QtQml", "PySide6.QtQuick"],
     # Numba caches a compiled function only if it can find the function's source file.
     module_collection_mode={"tokstudio": "py"},

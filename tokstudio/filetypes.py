@@ -18,10 +18,11 @@ _FORMATS = {
     **dict.fromkeys(("smi", "smiles"), "SMILES"),
 }
 #: Formats whose words have to be extracted. Pages and transcripts could be read as they are.
-PAGES = ("HTML", "MHTML")
+PAGES = ("HTML", "XHTML", "MHTML")
 TRANSCRIPTS = ("SRT", "VTT", "CoNLL-U")
 _DOCUMENTS = {
-    **dict.fromkeys(("html", "htm", "xhtml", "shtml"), "HTML"),
+    **dict.fromkeys(("html", "htm", "shtml"), "HTML"),
+    "xhtml": "XHTML",
     **dict.fromkeys(("mhtml", "mht"), "MHTML"),
     **{
         name.lower().replace("-", ""): name for name in ("DOCX", "ODT", "EPUB", "PDF", *TRANSCRIPTS)
@@ -116,7 +117,7 @@ class Neighbours(NamedTuple):
 
     def _is_saved(self, name: str) -> bool:
         path = name.lower()
-        return any(path[: each.start()] in self.pages for each in _SAVED_FOLDER.finditer(path))
+        return "/" in path and any(path[: each.start()] in self.pages for each in _SAVED_FOLDER.finditer(path))
 
 
 ALONE = Neighbours()

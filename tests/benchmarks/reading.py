@@ -1,15 +1,19 @@
 """How fast the reader is beside reading the bytes alone and beside pyarrow, and its memory.
 
     python -m tests.benchmarks.reading CORPUS...
+    python -m tests.benchmarks.reading FOLDER
 
 Each corpus is a UTF-8 text file. Its first 200 MB are also saved as JSON Lines, CSV and Parquet.
+A folder has web pages in UTF-8, which are copied until there are 10,000 different ones.
 """
 
 import codecs
 import csv
 import json
+import multiprocessing
 import sys
 import tempfile
+from itertools import cycle, islice
 from pathlib import Path
 
 from tests.benchmarks.harness import head, machine, measure, print_table
@@ -17,6 +21,7 @@ from tests.benchmarks.harness import head, machine, measure, print_table
 TABLE_BYTES = 200_000_000
 DOCUMENT_BYTES = 2000
 SMALL_FILES = 100_000
+PAGES = 10_000
 ONE_LINE_BYTES = 500_000_000
 
 
@@ -53,6 +58,19 @@ def arrow(path):
         options = pyarrow.csv.ParseOptions(newlines_in_values=True)
         return len(pyarrow.csv.read_csv(path, parse_options=options))
     return len(pyarrow.parquet.read_table(path))
+
+
+def page_text(path):
+    from resiliparse.extract.html2text import extract_plain_text
+
+    markup = Path(path).read_bytes().decode()
+    return extract_plain_text(markup, list_bullets=False, alt_texts=False)
+
+
+def resiliparse(folder):
+    """The bare library on all cores, with the texts handed back in order."""
+    with multiprocessing.get_context("spawn").Pool() as pool:
+        return sum(map(len, pool.imap(page_text, sorted(map(str, folder.iterdir())), 64)))
 
 
 def save_tables(text_file):
@@ -116,8 +134,31 @@ def extreme_rows(corpus, folder):
         yield name, measured.seconds, round(measured.peak_mb)
 
 
+def page_rows(source, folder):
+    pages, few = folder / "pages", folder / "few"
+    pages.mkdir()
+    few.mkdir()
+    (few / "warm.html").write_text("<p>To import the reader")
+    for number, path in enumerate(islice(cycle(sorted(source.rglob("*.html"))), PAGES)):
+        (pages / f"{number:05}.html").write_bytes(path.read_bytes() + b"<!-- %d -->" % number)
+    size = sum(path.stat().st_size for path in pages.iterdir())
+    # Each try has a process of its own, which has extracted none of the pages yet.
+    tries = [
+        [measure(each, pages, warm_up=(few,)).seconds for each in (ours, resiliparse)]
+        for _ in range(3)
+    ]
+    first, bare = map(min, zip(*tries, strict=True))
+    again = measure(ours, pages, warm_up=(pages,)).seconds
+    yield PAGES, round(size / 1e6), first, bare, first / bare, again
+
+
 def main(corpora):
     print(machine())
+    if corpora[0].is_dir():
+        with tempfile.TemporaryDirectory() as name:
+            headings = ["Pages", "MB", "tokstudio s", "resiliparse s", "Ratio", "Second pass s"]
+            print_table("Web pages", headings, page_rows(corpora[0], Path(name)))
+        return
     largest = max(corpora, key=lambda path: path.stat().st_size)
     headings = ["Corpus", "Documents", "tokstudio MB/s", "Read and validate MB/s", "Ratio"]
     print_table("Plain text", headings, plain_rows(corpora))

@@ -152,7 +152,7 @@ def test_damaged_unicode_is_reported_and_not_read_as_another_encoding(tmp_path, 
 @pytest.mark.parametrize(
     ("data", "kind"),
     [
-        (b"%PDF-1.4\n1 0 obj\n", "a PDF"),
+        (b"%PDF-1.4\n1 0 obj\n", "a cut-off or damaged PDF"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "an image"),
         (random.Random(1).randbytes(5000), "a binary file"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "a Git LFS pointer"),

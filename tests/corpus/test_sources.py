@@ -186,9 +186,9 @@ def test_a_fault_in_a_member_names_the_archive_and_the_member(tmp_path):
         documents(saved(tmp_path / "a.zip", zipped({"in/b.jsonl": b'{"text": "a"}\n{'})))
 
 
-def test_a_word_document_is_not_an_archive(tmp_path):
+def test_a_presentation_is_not_an_archive(tmp_path):
     with pytest.raises(NotTextError, match="office document"):
-        documents(saved(tmp_path / "a.docx", zipped({"word/document.xml": b"<w/>"})))
+        documents(saved(tmp_path / "a.pptx", zipped({"ppt/presentation.xml": b"<w/>"})))
 
 
 def test_bombs_and_deep_nesting_are_refused(tmp_path, monkeypatch):

@@ -42,4 +42,4 @@ class Overgrown(Exception):
 def encoded(text: str) -> bytes:
     """With one line end at the end. A soft hyphen is layout, and would cut its word."""
     text = text.replace("\xad", "").replace("\r", "").strip()
-    return f"{text}\n".encode() if text else b""
+    return text.encode() + b"\n" if text else b""

@@ -25,6 +25,8 @@ from tokstudio.files import own_program
 from tokstudio.progress import Progress
 
 _POLL = 0.05
+#: On Linux, a parcel then passes in a few writes.
+_PIPE_BYTES = 1 << 19
 
 
 def cores() -> int:
@@ -100,6 +102,7 @@ class _Process:
             stdout=subprocess.PIPE,
             stderr=self._complaints,
             env=environment,
+            pipesize=_PIPE_BYTES,
         )
         #: The bytes that it is working on, and its processor time when it was first seen at them.
         self._size = 0

@@ -44,6 +44,8 @@ def _extractor(name: str) -> Callable[[Request], Extracted]:
     match name:
         case "HTML":
             from tokstudio.corpus.extraction.web import extract_html as extractor
+        case "XHTML":
+            from tokstudio.corpus.extraction.web import extract_xhtml as extractor
         case "MHTML":
             from tokstudio.corpus.extraction.web import extract_mhtml as extractor
         case "DOCX":

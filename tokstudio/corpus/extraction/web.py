@@ -26,12 +26,10 @@ _SUPERSETS = {
     "big5": "big5hkscs",
     "iso8859-11": "cp874",
 }
-#: XHTML may close the first in their start tags. To an HTML parser they then hold the whole page.
-#: WORKAROUND: resiliparse takes the second for inline, and joins their words to those around.
-_MISREAD = re.compile(
-    r"<(?:(?:title|script|style|textarea|iframe|video|audio)\b[^<>]*/>"
-    r"|(/?)(?:summary|legend|menu|dialog)(?=[\s>]))"
-)
+#: XHTML may close these in their start tags. To an HTML parser they then hold the whole page.
+_SELF_CLOSED = re.compile(rb"<(?:title|script|style|textarea|iframe|video|audio)\b[^<>]*/>")
+#: WORKAROUND: resiliparse takes these for inline, and joins their words to those around.
+_BLOCKS = re.compile(r"<(/?)(?:summary|legend)(?=[\s>])")
 #: Word processors save an empty paragraph so.
 _EMPTY_PARAGRAPHS = re.compile("\n(?:\xa0\n+)+")
 #: Readings above a word and the source of a formula would stand inside or beside their words.
@@ -46,6 +44,10 @@ def extract_html(request: Request) -> Extracted:
     return extract_page(request.data, request.encoding)
 
 
+def extract_xhtml(request: Request) -> Extracted:
+    return extract_page(_SELF_CLOSED.sub(b"", request.data), request.encoding)
+
+
 def extract_mhtml(request: Request) -> Extracted:
     from email import message_from_bytes
 
@@ -58,7 +60,8 @@ def extract_mhtml(request: Request) -> Extracted:
 
 def extract_page(data: bytes, chosen: str = "", declared: str = "") -> Extracted:
     markup, encoding, is_guess = _decoded(data, chosen, declared)
-    markup = _MISREAD.sub(lambda found: "" if found[1] is None else f"<{found[1]}div", markup)
+    if b"<summary" in data or b"<legend" in data:
+        markup = _BLOCKS.sub(r"<\1div", markup)
     text = extract_plain_text(markup, list_bullets=False, alt_texts=False, skip_elements=_SKIPPED)
     if _UNDECODED in text:
         raise Unreadable(
@@ -73,8 +76,9 @@ def extract_page(data: bytes, chosen: str = "", declared: str = "") -> Extracted
 def _decoded(data: bytes, chosen: str, declared: str) -> tuple[str, str, bool]:
     """The markup, its encoding, and whether that is a guess."""
     encoding, is_guess = marked_encoding(data), False
-    if not encoding and b"\0" not in data[:1024] and b"\x1b$" not in data:
+    if not encoding and b"\0" not in data[:1024] and b"\x1b" not in data:
         # Programs that save a page as UTF-8 often leave its old declaration in it.
+        # UTF-16, which has zeros, and ISO-2022, which has escapes, would pass for it.
         with suppress(UnicodeDecodeError):
             return data.decode(), "utf-8", False
     if not (encoding := encoding or chosen or _declared(data, declared)):

@@ -66,7 +66,7 @@ def extract_odt(request: Request) -> Extracted:
 
 
 def extract_epub(request: Request) -> Extracted:
-    from tokstudio.corpus.extraction.web import extract_page
+    from tokstudio.corpus.extraction.web import extract_xhtml
 
     package = _Package(request)
     index = package.find("META-INF/container.xml", "rootfile")[0]["full-path"]
@@ -79,7 +79,7 @@ def extract_epub(request: Request) -> Extracted:
     locked = package.find("META-INF/encryption.xml", "CipherReference")
     if any(_resolved("", item["URI"]) in chapters for item in locked):
         raise Unreadable("a book that is locked with DRM", "Use a copy that has no DRM.")
-    texts = [extract_page(package.read(chapter)).text for chapter in chapters]
+    texts = [extract_xhtml(request._replace(data=package.read(each))).text for each in chapters]
     return Extracted(b"\n".join(filter(None, texts)), unpacked=package.unpacked)
 
 

@@ -9,8 +9,10 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, cast
 
+import numpy as np
+
 from tokstudio.corpus import limits
-from tokstudio.corpus.batch import Rows
+from tokstudio.corpus.batch import Batch, Rows
 from tokstudio.corpus.errors import NotTextError
 from tokstudio.corpus.extraction.messages import Extracted, Request
 from tokstudio.corpus.files.decoding import chosen_encoding
@@ -18,6 +20,7 @@ from tokstudio.corpus.files.streams import Entry, Tracked
 from tokstudio.corpus.formats.plain import text_rows
 from tokstudio.corpus.ledger import FileSums
 from tokstudio.corpus.record import Unit
+from tokstudio.corpus.segments import whole_documents
 from tokstudio.corpus.sources import Visit
 from tokstudio.display import byte_size
 from tokstudio.filetypes import PAGES
@@ -125,7 +128,7 @@ def _opened(parcel: _Parcel, pool: Pool, visit: Visit) -> Iterator[Rows]:
         yield from rows
 
 
-def _rows(document: Document, found: Extracted, visit: Visit) -> list[Rows]:
+def _rows(document: Document, found: Extracted, visit: Visit) -> Iterable[Rows]:
     sums, ledger = document.sums, visit.ledger
     if found.unpacked > document.request.allowed:
         found = found._replace(
@@ -145,7 +148,9 @@ def _rows(document: Document, found: Extracted, visit: Visit) -> list[Rows]:
         ledger.guess(found.encoding)
     for unit, reason, count in found.left_out:
         ledger.leave_parts(cast(Unit, unit), reason, count)
-    rows = list(text_rows([found.text], visit.corpus.documents))
     sums.documents = bool(found.text)
     ledger.close_file(document.size, has_records=False)
-    return rows
+    if visit.corpus.documents == "file" and found.text:  # The same, but quicker for small pages.
+        text = np.frombuffer(found.text, np.uint8)
+        return [whole_documents(Batch(text, np.array((0, len(text)), np.int64)))]
+    return text_rows([found.text], visit.corpus.documents)
