@@ -84,6 +84,13 @@ def clutter(path: str, siblings: Collection[str]) -> str:
     return "a dataset's cache" if is_cache else ""
 
 
+def concerns_pages(name: str) -> bool:
+    """Whether the file may be a web page or a part of one, so that its neighbours matter."""
+    path = without_compression(name.lower())
+    is_part = path.endswith(_PAGE_PARTS) or bool(_SAVED_FOLDER.search(path))
+    return is_part or document_format(name) in PAGES
+
+
 class Neighbours(NamedTuple):
     """What the names in a folder or archive say about how to read each of its files."""
 
@@ -117,7 +124,9 @@ class Neighbours(NamedTuple):
 
     def _is_saved(self, name: str) -> bool:
         path = name.lower()
-        return "/" in path and any(path[: each.start()] in self.pages for each in _SAVED_FOLDER.finditer(path))
+        return "/" in path and any(
+            path[: each.start()] in self.pages for each in _SAVED_FOLDER.finditer(path)
+        )
 
 
 ALONE = Neighbours()

@@ -66,6 +66,8 @@ def _from_format_1(values: dict[str, Any]) -> None:
     match values:
         case {"base": dict(base)} if base.get("action") != "shrink":
             base.setdefault("min_frequency", 1)
+    if isinstance(corpus := values.setdefault("corpus", {}), dict):
+        corpus.setdefault("extract", "never")
     for steps in map(values.get, ("normalizers", "pre_tokenizers")):
         for step in steps if isinstance(steps, list) else ():
             match step:

@@ -18,7 +18,7 @@ def serve() -> None:
     # Whatever a library prints must not get among the answers.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    with suppress(EOFError, OSError, pickle.UnpicklingError):
+    with suppress(EOFError, MemoryError, OSError, pickle.UnpicklingError):
         while True:
             answers.write(pickle.dumps([extract(each) for each in pickle.load(sys.stdin.buffer)]))
             answers.flush()
@@ -32,7 +32,7 @@ def extract(request: Request) -> Extracted:
         return Extracted(fault=error.args[0], remedy=error.args[1])
     except Overgrown as error:
         return Extracted(unpacked=error.args[0], is_lasting=False)
-    except ImportError:
+    except (ImportError, MemoryError):
         raise
     # Zip files, XML and each library have exceptions of their own, with no base in common.
     except Exception:

@@ -26,6 +26,7 @@ from tokstudio.filetypes import (
     ALONE,
     Neighbours,
     clutter,
+    concerns_pages,
     document_format,
     format_of,
     without_compression,
@@ -163,7 +164,7 @@ class _StrictHeader(tarfile.TarInfo):
 
 def _tar_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
     stream, siblings = entry.stream(), set()
-    neighbours = _neighbours(entry, _first_names(entry), visit)._replace(json_is_code=False)
+    neighbours = ALONE
     with intact(entry.label), tarfile.open(None, "r|", stream, tarinfo=_StrictHeader) as archive:
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
@@ -172,6 +173,9 @@ def _tar_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
             if member.isdir():
                 continue
             visit.ledger.find(member.size)
+            if neighbours is ALONE and concerns_pages(member.name):
+                found = _neighbours(entry, _first_names(entry), visit)
+                neighbours = found._replace(json_is_code=False)
             why_not = page_part(member.name, neighbours, visit) if member.isfile() else "a link"
             wanted = _wanted(entry, member.name, member.size, why_not, siblings, visit)
             if wanted and (content := archive.extractfile(member)):
