@@ -113,10 +113,10 @@ class Corpus(Options):
     extract: Extraction = option(
         "auto",
         "Extract words",
-        "Read only the words of web pages, subtitles and treebanks, and open documents and PDFs.",
+        "Take the words out of web pages, subtitles, documents and PDFs, without markup.",
         advanced=True,
         choices={
-            "auto": "Except from web pages among source code",
+            "auto": "Unless among code",
             "always": "Always",
             "never": "Never",
         },

@@ -144,7 +144,9 @@ def _document_format(entry: Entry, visit: Visit) -> str:
         if not entry.head.startswith((b"%PDF-", b"PK\3\4")):
             return ""
         kind = "a PDF" if name == "PDF" else "an office document"
-        raise NotTextError(entry.label, kind, "To read its words, choose --extract auto.")
+        raise NotTextError(
+            entry.label, kind, 'To read it, set "Extract words" (--extract) to always.'
+        )
     if name in _PACKED:
         return name
     if corpus.format != "auto":

@@ -259,6 +259,6 @@ def _holds(facts: SourceFacts | None) -> str:
         return "Choose its text field" if needs_field else "Cannot be used"
     files = facts.account.found.files - facts.account.count("file")
     parts = [counted(files, "file")] * (files > 1) + [", ".join(facts.formats)]
-    left_out = sum(item.count for item in facts.account.left_out)
+    left_out = sum(item.count for item in facts.account.left_out if item.unit != "word")
     text = " · ".join(parts + [f"{left_out:,} left out"] * bool(left_out))
     return text[:1].upper() + text[1:]
