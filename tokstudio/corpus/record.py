@@ -7,8 +7,8 @@ from typing import Literal, get_args
 
 from tokstudio.corpus.encodings import ENCODINGS
 from tokstudio.display import byte_size, counted
+from tokstudio.recipe.corpus import Reading
 from tokstudio.recipe.options import Options
-from tokstudio.recipe.unused import Reading
 
 Unit = Literal["folder", "file", "sheet", "record", "page", "word"]
 

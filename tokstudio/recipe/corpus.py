@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
-from typing import Annotated, Literal, Self
+from collections.abc import Collection, Iterable, Sequence
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, ByteSize, TypeAdapter, field_validator
 
@@ -187,6 +187,14 @@ class Corpus(Options):
         with explained():
             sources = [item if isinstance(item, Source) else Source.parse(item) for item in items]
             return cls.model_validate({"sources": sources, **options})
+
+
+class Reading(NamedTuple):
+    """What only reading a corpus tells. By default, nothing is known."""
+
+    #: For each source, what its files turned out to be.
+    formats: Sequence[Collection[str]] = ()
+    nothing_held_out: bool = False
 
 
 #: What the Python API takes wherever it asks for text.

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from functools import reduce
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from tokstudio.recipe.base import OVERRIDES
-from tokstudio.recipe.corpus import Corpus
+from tokstudio.recipe.corpus import Corpus, Reading
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.problems import Problem, RecipeError
 
@@ -49,15 +49,6 @@ _WHY_NOT_WITH_A_BASE = {
 
 _BINARY = {"Parquet", "Arrow", "Excel"}
 _TABLES = {"JSON", "CSV", *_BINARY}
-
-
-class Reading(NamedTuple):
-    """What only reading a corpus tells. By default, nothing is known."""
-
-    #: For each source, what its files turned out to be.
-    formats: Sequence[Collection[str]] = ()
-    nothing_held_out: bool = False
-
 
 _UNREAD = Reading()
 

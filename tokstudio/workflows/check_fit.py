@@ -15,8 +15,8 @@ from tokstudio.dataset.script import loading, script
 from tokstudio.dataset.settings import DatasetError, EncodeSettings
 from tokstudio.files import StrPath, user_path
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.corpus import Corpus
-from tokstudio.recipe.unused import Reading, refuse, require_corpus_used
+from tokstudio.recipe.corpus import Corpus, Reading
+from tokstudio.recipe.unused import refuse, require_corpus_used
 from tokstudio.workflows.open import TokenizerSource, may_be_on_hub, open_tokenizer
 from tokstudio.workflows.queries.survey import survey
 
