@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.corpus import as_json_lines, saved
 from tokstudio.corpus.errors import EncodingError, FieldError
+from tokstudio.corpus.survey.browsing import look_into
 from tokstudio.recipe.corpus import Corpus
 from tokstudio.workflows.queries.survey import survey
 
@@ -14,13 +15,18 @@ def described(path, **options):
     return survey(Corpus.of(path, **options)).statistics
 
 
+def shown(path):
+    corpus = Corpus.of(path)
+    return look_into(corpus, corpus.sources[0]).documents
+
+
 def test_a_small_corpus_is_described_exactly(tmp_path):
     texts = ["the heron", "the heron", "the egret and the цапля", "", "x" * 700]
     path = saved(tmp_path / "a.jsonl", as_json_lines({"body": text} for text in texts))
     result = pickle.loads(pickle.dumps(survey(Corpus.of(path))))
     (source,), found = result.sources, result.statistics
     assert (source.formats, source.fields, source.encodings) == (("JSON",), ("body",), ("utf-8",))
-    assert source.first_lines[:3] == tuple(texts[:3])
+    assert shown(path)[:3] == tuple(texts[:3])
     assert (found.documents, found.exact, found.duplicates) == (4, True, 0.25)
     assert found.text_bytes == len("".join(texts).encode())
     assert dict(found.scripts) == pytest.approx({"Latin": 730 / 735, "Cyrillic": 5 / 735})
@@ -44,7 +50,7 @@ def test_a_fault_in_a_part_that_was_jumped_to_has_its_true_line(tmp_path):
     (source,) = survey(Corpus.of(path)).sources
     assert isinstance(source.error, EncodingError)
     assert "line 1,500,001:" in source.error.cause
-    assert source.first_lines[0] == "a line"
+    assert shown(path)[0].startswith("a line\n")
 
 
 def test_each_source_has_its_own_error(tmp_path, english_file):

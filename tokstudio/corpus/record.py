@@ -15,6 +15,9 @@ Unit = Literal["folder", "file", "sheet", "record", "page", "word"]
 BAD = "cannot be read"
 _UNITS: tuple[Unit, ...] = get_args(Unit)
 _MOST_IN_A_NOTE = 8
+#: How the reasons start that nobody is surprised by.
+_ROUTINE = ("hidden", "dataset", "a dataset's", "written by", "excluded", "matches no", "part of a")
+_MOST_REASONS, _MOST_FOR_A_REASON = 5, 3
 
 
 class LeftOut(Options):
@@ -29,6 +32,15 @@ class LeftOut(Options):
     place: str = ""
     count: int = 1
     size: int = 0
+
+    @property
+    def is_file(self) -> bool:
+        return self.unit == "file"
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether it is clutter, or was left out on request."""
+        return self.reason.startswith(_ROUTINE)
 
     def described(self, source: str) -> str:
         if self.name is None:
@@ -178,6 +190,41 @@ def left_out_note(accounts: Iterable[tuple[str, Account]]) -> str:
     return f"Left out: {_first_few(named, len(named) + unnamed)}." if named else ""
 
 
+def left_out_notice(accounts: Sequence[tuple[str, Account]]) -> list[str]:
+    """How much is left out, but for records, and a line for each reason. Routine ones come last."""
+    reasons: dict[str, list[tuple[str, LeftOut]]] = {}
+    found = [(name, item) for name, each in accounts for item in each.left_out]
+    for source, item in sorted(found, key=lambda pair: pair[1].is_routine):
+        if item.unit != "record":
+            reasons.setdefault(item.reason, []).append((source, item))
+    lines = []
+    for reason, items in list(reasons.items())[:_MOST_REASONS]:
+        names = [
+            _short(item, source, len(accounts) > 1)
+            for source, item in items
+            if item.name is not None
+        ]
+        total = len(names) + sum(item.count for _, item in items if item.name is None)
+        lines.append(
+            f"{reason[:1].upper()}{reason[1:]}: {_first_few(names, total, _MOST_FOR_A_REASON)}"
+        )
+    if more := len(reasons) - len(lines):
+        lines.append(f"And {counted(more, 'more reason')}")
+    whole = sum((account for _, account in accounts), Account())
+    amounts = [
+        counted(whole.count(each), each)
+        for each in _UNITS
+        if each != "record" and whole.count(each)
+    ]
+    return [_and(amounts), *lines] if lines else []
+
+
+def _short(item: LeftOut, source: str, with_source: bool) -> str:
+    path = "/".join(filter(None, (source if with_source or not item.name else "", item.name)))
+    path = path if len(path) <= 48 else f"{path[:15]}…{path[-32:]}"
+    return f"{path} ({item.place})" if item.place else path
+
+
 def _guesses(source: str, account: Account) -> list[str]:
     return [f"{name or source} as {ENCODINGS.get(each, each)}" for name, each in account.guessed]
 
@@ -198,6 +245,6 @@ def _and(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
-def _first_few(names: Sequence[str], total: int) -> str:
-    more = total - len(names[:_MOST_IN_A_NOTE])
-    return ", ".join(names[:_MOST_IN_A_NOTE]) + (f" and {more:,} more" if more else "")
+def _first_few(names: Sequence[str], total: int, most: int = _MOST_IN_A_NOTE) -> str:
+    more = total - len(names[:most])
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more else "")

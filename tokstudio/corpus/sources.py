@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -31,6 +32,8 @@ class Visit:
     mixed: frozenset[str] = frozenset()
     #: For a quick look: about how many bytes to take from a large file, from all over it.
     glimpse: int = 0
+    #: For a look at one file: whether to open the member of an archive that has this path.
+    opens: Callable[[str], bool] | None = None
 
     ledger: Ledger = field(default_factory=Ledger)
     #: What the files turned out to be, in order of appearance.

@@ -37,6 +37,7 @@ def module_of(name: object) -> str:
 if TYPE_CHECKING:
     # mypy finds a module under `lazy` only if it is imported here, or where the name is used.
     import tokstudio.analysis.collisions
+    import tokstudio.corpus.survey.browsing
     import tokstudio.corpus.survey.glimpse
     import tokstudio.engine.count.store
     import tokstudio.hub.upload

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
@@ -5,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QLineEdit, QPlainTextEdit
 
 from tests.support.corpus import saved
-from tests.support.gui import click, control, settle, shown_text
+from tests.support.gui import PATIENCE, click, control, row_text, settle, shown_text
 from tokstudio.corpus.errors import EncodingError
 from tokstudio.gui.wizard.corpus_page import CorpusPage
 
@@ -35,7 +37,25 @@ def sources(page):
 
 
 def first_lines(page):
-    return control(page, "First lines", QPlainTextEdit).toPlainText()
+    return control(page, "The text as it will be read", QPlainTextEdit).toPlainText()
+
+
+def tick(page, name):
+    table = page.picker.details.fields
+    (item,) = table.findItems(name, Qt.MatchFlag.MatchExactly)
+    place = table.visualItemRect(item).center()
+    QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=place)
+
+
+def ticked(page):
+    table = page.picker.details.fields
+    items = [table.item(row, 0) for row in range(table.rowCount())]
+    return [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
+
+
+def listed(page):
+    table = control(page, "Files")
+    return [table.model().index(row, 0).data() for row in range(table.model().rowCount())]
 
 
 def cells(page, column):
@@ -116,11 +136,21 @@ def test_a_hub_dataset(page, wait, hub):
 def test_one_choice_of_field_serves_every_file_that_asks(page, add, wait, tmp_path):
     add(*(saved(tmp_path / f"{name}.csv", "title,body\nHerons,They wait\n") for name in "ab"))
     assert cells(page, 1) == ["Choose its text field"] * 2
-    assert "They wait" in shown_text(page)
-    click(page, "body")
+    assert row_text(page.picker.details.fields, 1) == ["body", "They wait"]
+    tick(page, "body")
     wait()
     assert [source.text_field for source in sources(page)] == ["body", "body"]
     assert (cells(page, 1), first_lines(page)) == (["CSV"] * 2, "They wait")
+    tick(page, "title")
+    wait()
+    assert [source.text_field for source in sources(page)] == [("body", "title")] * 2
+    assert (ticked(page), first_lines(page)) == (["title", "body"], "They wait\nHerons")
+    page.picker.table.selectRow(0)
+    wait()
+    page.picker.details.fields.setCurrentCell(1, 0)
+    QTest.keyClick(page.picker.details.fields, Qt.Key.Key_Space)
+    wait()
+    assert [source.text_field for source in sources(page)] == ["title", ("body", "title")]
 
 
 def test_the_encoding_is_shown_and_can_be_changed(page, add, wait, tmp_path):
@@ -191,5 +221,70 @@ def test_several_text_fields_are_typed_with_commas_and_shown(page, add, wait, tm
     assert first_lines(page) == "Herons\nThey wait."
     page.picker.details.edited.emit("text_field", ["body", "title"])
     wait()
-    assert page.picker.details.field.currentText() == "body, title"
+    assert ticked(page) == ["title", "body"]
     assert first_lines(page) == "They wait.\nHerons"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    saved(tmp_path / "in" / "a.png", b"\x89PNG\r\n\x1a\n" + bytes(200))
+    for name in ("b.txt", "deep/Cafe\u0301 <b>.txt", "deep/z.txt", ".git/config"):
+        saved(tmp_path / "in" / name, f"Text of {name}")
+    return tmp_path / "in"
+
+
+@pytest.mark.parametrize("packed", ["", "zip", "gztar"])
+def test_any_file_can_be_found_and_read(page, add, wait, folder, packed):
+    add(shutil.make_archive(folder, packed, folder.parent, "in") if packed else folder)
+    assert first_lines(page) == "Text of b.txt"
+    QTest.keyClicks(control(page, "Find a file"), "DEEP txt")
+    wait()
+    assert len(listed(page)) == 2
+    control(page, "Files").selectRow(1)
+    wait()
+    assert first_lines(page) == "Text of deep/z.txt"
+    control(page, "Find a file").setText("café")
+    wait()
+    assert first_lines(page) == "Text of deep/Cafe\u0301 <b>.txt"
+
+
+def test_an_archive_in_a_folder_opens_into_its_members(page, add, wait, folder, tmp_path):
+    saved(tmp_path / "outer" / "a.txt", "First")
+    shutil.make_archive(tmp_path / "outer" / "b", "zip", folder / "deep")
+    add(tmp_path / "outer")
+    control(page, "Files").selectRow(1)
+    wait()
+    assert listed(page) == ["a.txt", "b.zip/Cafe\u0301 <b>.txt", "b.zip/z.txt"]
+    assert first_lines(page).startswith("Text of deep/Caf")
+
+
+def test_what_is_left_out_of_any_source_is_named_with_its_reason(page, add, wait, folder):
+    add(folder, saved(folder.parent / "other.txt", "Other"))
+    notice = page.picker.left_out
+    assert notice.isVisible() and notice.property("tone") == "warning"
+    assert notice.text().splitlines() == [
+        "1 folder and 1 file will not be read.",
+        "•  An image: in/a.png",
+        "•  Hidden: in/.git/",
+    ]
+    click(page, "Show them")
+    wait()
+    assert listed(page) == ["a.png", ".git/"]
+    assert (page.picker.details.browser.notice.text(), first_lines(page)) == (
+        "Left out: an image.",
+        "",
+    )
+
+
+def test_the_page_follows_changes_on_disk(page, add, wait, qtbot, folder):
+    add(folder)
+    control(page, "Files").selectRow(listed(page).index("deep/z.txt"))
+    wait()
+    saved(folder / "deep" / "z.txt", "Цапля стоит и ждёт. " * 50)
+    (folder / "a.png").unlink()
+    qtbot.waitUntil(lambda: first_lines(page).startswith("Цапля"), timeout=PATIENCE)
+    qtbot.waitUntil(lambda: "a.png" not in listed(page), timeout=PATIENCE)
+    wait()
+    assert page.findings.script.value.text() == "Cyrillic"
+    assert page.picker.left_out.property("tone") == "info"
+    assert any("Цапля" in line for line in page.studio.sample_lines)

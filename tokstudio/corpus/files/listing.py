@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import xxhash
+
 from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.files.outputs import Outputs, is_output, own_folders
 from tokstudio.corpus.sources import Visit, readable_path, source_name
@@ -43,6 +45,12 @@ def list_files(visit: Visit) -> list[File]:
             return _hub_files(visit)
         case "path":
             return _local_files(source.location, visit)
+
+
+def stamp_of(files: list[File]) -> str:
+    """A hash of the names, sizes and dates."""
+    facts = [(file.path, file.size, file.modified) for file in files]
+    return xxhash.xxh3_128_hexdigest(ascii(facts).encode())
 
 
 def reason_to_leave_out(

@@ -226,7 +226,7 @@ def _wanted(
     inside = _inside(archive, member)
     if reason := reason_to_leave_out(inside, visit, siblings) or why_not:
         visit.ledger.leave_file(inside, reason, size)
-    return not reason
+    return not reason and (visit.opens is None or visit.opens(inside))
 
 
 def _inner(

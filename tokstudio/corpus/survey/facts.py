@@ -20,11 +20,27 @@ class SourceFacts:
     encodings: tuple[str, ...] = ()
     fields: tuple[str, ...] = ()
     candidates: tuple[Candidate, ...] = ()
-    first_lines: tuple[str, ...] = ()
+    has_text: bool = False
     #: Of the part that was looked at, which is all of it if `complete`.
     account: Account = field(default_factory=Account)
     complete: bool = True
     error: TokstudioError | None = None
+    #: It changes when the source's files do.
+    stamp: str = ""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What is at one place in a source: further files, or text."""
+
+    #: Paths inside the source, each with the reason why it is left out, or "".
+    files: dict[str, str] = field(default_factory=dict)
+    documents: tuple[str, ...] = ()
+    #: False if there are more files, or more text.
+    is_whole: bool = True
+    #: Why the file is not read, and what would stop a training in it.
+    left_out: str = ""
+    fault: str = ""
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ class CorpusPage(Page):
         self.picker.changed.connect(lambda: studio.update({"corpus": self.picker.corpus}))
         self.picker.surveyed.connect(self._show_survey)
         self.picker.details.retry_requested.connect(studio.read_sample)
+        self.picker.changed_on_disk.connect(studio.read_sample)
         studio.training.failed.connect(self.picker.show_failure)
 
     def refresh(self) -> None:

@@ -1,21 +1,31 @@
-"""Whether the files of a corpus still hold what a training read."""
+"""Whether the files of a corpus still hold what a training read, or a survey."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 
-import xxhash
-
 from tokstudio.corpus.errors import CorpusError
-from tokstudio.corpus.files.listing import list_files
+from tokstudio.corpus.files.listing import list_files, stamp_of
 from tokstudio.corpus.reader import Reader
 from tokstudio.corpus.record import CorpusRecord
 from tokstudio.corpus.sources import Visit
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.corpus import Corpus
+from tokstudio.recipe.corpus import Corpus, Source
 
 #: For each source, by its index: a hash of its files' names, sizes and dates, and the answer.
 Looks = dict[int, tuple[str, bool]]
+
+
+def local_stamp(corpus: Corpus, source: Source, progress: Progress = SILENT) -> str:
+    """Empty for a source that is not on disk, or cannot be listed."""
+    with suppress(CorpusError):
+        if source.kind == "path":
+            return stamp_of(list_files(Visit(corpus, source, progress)))
+    return ""
+
+
+def local_stamps(corpus: Corpus, *, progress: Progress = SILENT) -> list[str]:
+    return [local_stamp(corpus, source, progress) for source in corpus.sources]
 
 
 def look_for_changes(
@@ -31,7 +41,7 @@ def look_for_changes(
             continue
         with suppress(CorpusError):
             files = list_files(Visit(corpus, source, progress))
-            stamp = xxhash.xxh3_128_hexdigest(ascii(files).encode())
+            stamp = stamp_of(files)
             if index in before and before[index][0] == stamp:
                 looks[index] = before[index]
             elif sum(file.size for file in files) != then.size:

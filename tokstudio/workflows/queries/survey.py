@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 
 from tokstudio.corpus.errors import FieldError, RecordError
+from tokstudio.corpus.files.listing import stamp_of
 from tokstudio.corpus.files.matching import require_matches
 from tokstudio.corpus.ledger import no_text
 from tokstudio.corpus.sources import source_name
@@ -16,10 +16,9 @@ from tokstudio.corpus.survey.statistics import describe
 from tokstudio.errors import TokstudioError
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, Source
+from tokstudio.workflows.queries.changes import local_stamp
 
 _BUDGET = 3_000_000
-_FIRST_LINES = 7
-_LONGEST_LINE = 300
 
 
 def survey(corpus: Corpus, *, statistics: bool = True, progress: Progress = SILENT) -> Survey:
@@ -35,7 +34,7 @@ def survey(corpus: Corpus, *, statistics: bool = True, progress: Progress = SILE
             continue
         sources.append(facts := _facts(seen))
         listed.append((seen.visit, seen.files))
-        if facts.first_lines:
+        if facts.has_text:
             readable.append(seen)
     found = Survey(tuple(sources), describe(readable) if statistics and readable else None)
     try:
@@ -54,14 +53,13 @@ def _faulty(
     if isinstance(error, RecordError):
         with suppress(TokstudioError):
             facts = _facts(glimpse(corpus.replace(skip_bad=True), source, budget, progress))
-    return replace(facts, error=error)
+    return replace(facts, error=error, stamp=local_stamp(corpus, source, progress))
 
 
 def _facts(seen: Glimpse) -> SourceFacts:
     visit, account = seen.visit, seen.visit.ledger.account()
-    lines = (line for text in seen.texts() for line in text.split("\n") if line.strip())
-    first_lines = tuple(line[:_LONGEST_LINE] for line in islice(lines, _FIRST_LINES))
-    is_empty = seen.complete and not first_lines
+    has_text = any(text.strip() for text in seen.texts())
+    is_empty = seen.complete and not has_text
     return SourceFacts(
         files=len(seen.files),
         size=seen.size,
@@ -70,8 +68,9 @@ def _facts(seen: Glimpse) -> SourceFacts:
         encodings=tuple(visit.encodings),
         fields=tuple(visit.fields),
         candidates=visit.candidates,
-        first_lines=first_lines,
+        has_text=has_text,
         account=account,
         complete=seen.complete,
         error=no_text(source_name(visit.source), account) if is_empty else None,
+        stamp=stamp_of(seen.files) if visit.source.kind == "path" else "",
     )

@@ -1,18 +1,43 @@
-"""What was read and left out: one line, and the details on request."""
+"""What was read and left out: one line, the details on request, and a notice."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from tokstudio.corpus.record import CorpusRecord
+from tokstudio.corpus.record import Account, CorpusRecord, left_out_notice
 from tokstudio.display import printable
+from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import TIGHT, column, row
 from tokstudio.gui.widgets.buttons import Button
-from tokstudio.gui.widgets.text import Label, fit_lines
+from tokstudio.gui.widgets.tables import one_line
+from tokstudio.gui.widgets.text import Label, Tone, fit_lines
 
 _MOST_LINES = 7
+
+
+class LeftOutNotice(Banner):
+    """Names what is left out of any source, by reason. Hidden while nothing is."""
+
+    def __init__(self, show_files: Callable[[], object]) -> None:
+        super().__init__()
+        self._show_files = show_files
+
+    def show_accounts(self, accounts: Sequence[tuple[str, Account]], *, complete: bool) -> None:
+        amounts, *lines = left_out_notice(accounts) or [""]
+        if not lines:
+            self.clear()
+            return
+        rest = "" if complete else " Only a part was looked at, so training may leave out more."
+        text = "\n".join(
+            [f"{amounts} will not be read.{rest}", *(f"•  {one_line(line)}" for line in lines)]
+        )
+        items = [item for _, each in accounts for item in each.left_out if item.unit != "record"]
+        tone: Tone = "info" if all(item.is_routine for item in items) else "warning"
+        are_listed = any(item.unit in ("file", "folder") and item.name for item in items)
+        if text != self.text():
+            self.show_message(text, tone, *[("Show them", self._show_files)] * are_listed)
 
 
 class AccountLine(QWidget):

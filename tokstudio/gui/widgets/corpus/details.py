@@ -1,4 +1,4 @@
-"""A corpus's sources: their list, and for one its first lines, its reading and its faults."""
+"""A corpus's sources: their list, and for one its text, its reading and its faults."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
-    QPlainTextEdit,
+    QSizePolicy,
     QTableWidget,
     QTableWidgetItem,
     QWidget,
@@ -21,18 +21,18 @@ from tokstudio.corpus.errors import Candidate, EncodingError, FieldError, Record
 from tokstudio.corpus.sources import source_name
 from tokstudio.corpus.survey.facts import SourceFacts
 from tokstudio.display import byte_size, counted, printable
-from tokstudio.gui.theme import icon, mono_font, theme
+from tokstudio.gui.studio import Studio
+from tokstudio.gui.theme import icon, theme
 from tokstudio.gui.widgets.banner import Action, Banner
-from tokstudio.gui.widgets.boxes import GAP, SECTION, STRETCH, add, clear, column, panel, row
+from tokstudio.gui.widgets.boxes import GAP, SECTION, STRETCH, column, panel, row
 from tokstudio.gui.widgets.corpus.account import AccountLine
+from tokstudio.gui.widgets.corpus.browser import FileBrowser
 from tokstudio.gui.widgets.options_form import CONTROL_WIDTH, ComboBox, SpinBox
-from tokstudio.gui.widgets.tables import RIGHT, fit_rows, style_table
-from tokstudio.gui.widgets.text import Label, describe, fit_lines, tooltip
-from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles
-from tokstudio.recipe.corpus import MAX_WEIGHT, Source, field_names
+from tokstudio.gui.widgets.tables import RIGHT, fit_rows, one_line, style_table
+from tokstudio.gui.widgets.text import Label, describe, tooltip
+from tokstudio.recipe.corpus import MAX_WEIGHT, Corpus, Source, field_names
 
-_MOST_CANDIDATE_TILES = 9
-_LINES_SHOWN = 7
+_MOST_FIELDS_SHOWN = 5
 
 
 class SourceDetails(QWidget):
@@ -42,36 +42,41 @@ class SourceDetails(QWidget):
     retry_requested = Signal()
     remove_requested = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.banner = Banner()
-        self.preview = _listing("First lines")
-        self.encoding, self.field = ComboBox(), ComboBox()
+        self.browser = FileBrowser(studio)
+        self.fields = FieldTicks()
+        self.encoding = ComboBox()
         self._shown: object = None
-        self._candidates = column()
         self.weight = SpinBox()
         self.weight.setDecimals(2)
         self.weight.setRange(0.01, MAX_WEIGHT)
         self.weight.setSingleStep(0.5)
         self.weight.setPrefix("× ")
-        self.preview.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.account = AccountLine()
-        self._field_section = _titled("Text field", self.field, "The column that holds the text.")
-        self._encoding_section = _titled(
-            "Encoding", self.encoding, "Change it if the first lines look garbled."
+        self._field_section = _titled(
+            "Text fields: tick one or several",
+            self.fields,
+            "The ticked fields of a record make one document, in the order of ticking.",
         )
-        about_weight = Source.model_fields["weight"].description or ""
-        weight = _titled("Weight", self.weight, about_weight)
-        settings = panel(column(self._field_section, self._encoding_section, weight, STRETCH))
-        settings.setFixedWidth(CONTROL_WIDTH)
-        lines = column(_titled("First lines", self.preview, ""), STRETCH)
-        self._reading = panel(row((lines, 1), settings, spacing=SECTION))
-        self.setLayout(column(self.banner, self._candidates, self._reading, self.account))
-        for name, box in (("encoding", self.encoding), ("text_field", self.field)):
-            box.currentIndexChanged.connect(partial(self._picked, name, box))
+        self._encoding_section = _titled(
+            "Encoding", self.encoding, "Change it if the text looks garbled."
+        )
+        self._encoding_section.setFixedWidth(CONTROL_WIDTH)
+        weight = _titled("Weight", self.weight, Source.model_fields["weight"].description or "")
+        weight.setFixedWidth(CONTROL_WIDTH // 2)
+        self.weight.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self.settings = row(self._encoding_section, weight, spacing=SECTION)
+        self._reading = panel(column(self.browser, row(self.settings, STRETCH), spacing=12))
+        # The banner goes with the first tick, and must not move the next box from under the mouse.
+        self.setLayout(column(self._field_section, self.banner, self._reading, self.account))
+        self.encoding.currentIndexChanged.connect(partial(self._picked, "encoding", self.encoding))
+        self.fields.ticked.connect(partial(self.edited.emit, "text_field"))
         self.weight.valueChanged.connect(partial(self.edited.emit, "weight"))
 
-    def show_source(self, source: Source, facts: SourceFacts | None) -> None:
+    def show_source(self, corpus: Corpus, source: Source, facts: SourceFacts | None) -> None:
+        self.browser.show_source(corpus, source, facts)
         if self.weight.value() != source.weight:
             with QSignalBlocker(self.weight):
                 self.weight.setValue(source.weight)
@@ -80,7 +85,6 @@ class SourceDetails(QWidget):
             return
         self._shown = shown
         facts = facts or SourceFacts()
-        self.preview.setPlainText(_lines(facts.first_lines))
         self._show_choices(source, facts)
         self._show_error(source, facts)
         self._show_account(source, facts)
@@ -90,30 +94,20 @@ class SourceDetails(QWidget):
         _fill(self.encoding, source.encoding, found, ENCODINGS)
         is_encoded = facts.encodings or not facts.formats
         self._encoding_section.setVisible(source.kind in ("path", "hub") and bool(is_encoded))
-        examples = {item.name: f"{item.name}: {_example(item)}" for item in facts.candidates}
-        _fill(self.field, source.text_field, ", ".join(facts.fields), examples)
+        self.fields.show_fields(facts.candidates, field_names(source.text_field) or facts.fields)
         self._field_section.setVisible(bool(facts.candidates or source.text_field))
 
     def _show_error(self, source: Source, facts: SourceFacts) -> None:
         error = facts.error
-        clear(self._candidates)
         self._reading.show()
         if isinstance(error, FieldError) and error.candidates:
-            self.banner.show_message(f"{error.cause} Which one should be used?", "warning")
-            if len(error.candidates) <= _MOST_CANDIDATE_TILES:
-                tiles = ChoiceTiles(
-                    Alternative(item.name, item.name, _example(item)) for item in error.candidates
-                )
-                tiles.chosen.connect(partial(self.edited.emit, "text_field"))
-                add(self._candidates, tiles)
-                self._reading.hide()
+            self.banner.show_message(f"{error.cause} Tick those to use.", "warning")
+            self._reading.hide()
         elif isinstance(error, RecordError):
             self.banner.show_message(error.cause, "danger", *self._record_remedies(error))
         elif error:
             # A setting of the user's own may be the cause, so it stays within reach.
-            self._reading.setVisible(
-                bool(facts.first_lines or source.encoding or source.text_field)
-            )
+            self._reading.setVisible(bool(facts.has_text or source.encoding or source.text_field))
             retry = ("Try again", self.retry_requested.emit)
             self.banner.show_error(error, retry, ("Remove", self.remove_requested.emit))
         elif facts.account.bad_records:
@@ -140,18 +134,50 @@ class SourceDetails(QWidget):
         self.edited.emit(name, box.currentData())
 
 
-def _listing(name: str) -> QPlainTextEdit:
-    box = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-    box.setAccessibleName(name)
-    box.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-    box.setAcceptDrops(False)
-    box.setFont(mono_font())
-    fit_lines(box, _LINES_SHOWN)
-    return box
+class FieldTicks(QTableWidget):
+    """The fields that hold text, each with an example and a box to tick."""
 
+    #: The names of all the ticked ones.
+    ticked = Signal(object)
 
-def _lines(lines: Iterable[str]) -> str:
-    return "\n".join(printable(line.expandtabs(4)) for line in lines)
+    def __init__(self) -> None:
+        super().__init__(0, 2)
+        self._names: list[str] = []
+        self._chosen: tuple[str, ...] = ()
+        style_table(self, "Text fields")
+        self.horizontalHeader().hide()
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.cellClicked.connect(self._toggle)
+
+    def show_fields(self, candidates: Sequence[Candidate], chosen: tuple[str, ...]) -> None:
+        examples = {item.name: " ".join(item.example.split()) for item in candidates}
+        examples |= {name: "" for name in chosen if name not in examples}
+        self._names, self._chosen = list(examples), chosen
+        self.setRowCount(len(examples))
+        for index, (name, example) in enumerate(examples.items()):
+            box = QTableWidgetItem(one_line(name))
+            # A click anywhere in the row ticks it, so the box must not do so too.
+            box.setFlags(box.flags() & ~Qt.ItemFlag.ItemIsUserCheckable)
+            box.setCheckState(Qt.CheckState.Checked if name in chosen else Qt.CheckState.Unchecked)
+            self.setItem(index, 0, box)
+            self.setItem(index, 1, QTableWidgetItem(one_line(example)))
+        self.setColumnWidth(0, min(self.sizeHintForColumn(0) + SECTION, CONTROL_WIDTH))
+        # Half a row shows that there are more.
+        rows = min(len(examples), _MOST_FIELDS_SHOWN + 0.5)
+        height = rows * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(round(height) + 2 * self.frameWidth())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and self.currentRow() >= 0:
+            self._toggle(self.currentRow())
+        else:
+            super().keyPressEvent(event)
+
+    def _toggle(self, index: int) -> None:
+        name = self._names[index]
+        others = tuple(each for each in self._chosen if each != name)
+        self.ticked.emit(others if name in self._chosen else (*others, name))
 
 
 def _titled(title: str, control: QWidget, help_text: str) -> QWidget:
@@ -159,19 +185,11 @@ def _titled(title: str, control: QWidget, help_text: str) -> QWidget:
     return panel(column(Label(title, "caption"), control, spacing=GAP // 4))
 
 
-def _example(candidate: Candidate) -> str:
-    text = printable(" ".join(candidate.example.split()))
-    return text if len(text) <= 80 else f"{text[:79]}…"
-
-
-def _fill(
-    box: ComboBox, chosen: str | tuple[str, ...], found: str, labels: Mapping[str, str]
-) -> None:
+def _fill(box: ComboBox, chosen: str, found: str, labels: Mapping[str, str]) -> None:
     """Offer the automatic choice, which names what was found, and then each value."""
     automatic = f"{printable(found)} (found)" if found and not chosen else "Automatic"
-    choices: dict[object, str] = {"": automatic}
-    choices |= labels.items()
-    choices.setdefault(chosen, ", ".join(field_names(chosen)))
+    choices = {"": automatic, **labels}
+    choices.setdefault(chosen, chosen)
     with QSignalBlocker(box):
         box.clear()
         for value, label in choices.items():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -13,10 +14,12 @@ from tokstudio.corpus.survey.facts import SourceFacts, Survey
 from tokstudio.errors import TokstudioError
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
+from tokstudio.gui.watching import SurveyWatch
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import SECTION, STRETCH, column, panel, restyle, row, scrolled
 from tokstudio.gui.widgets.buttons import Button
+from tokstudio.gui.widgets.corpus.account import LeftOutNotice
 from tokstudio.gui.widgets.corpus.adding import DropZone, SourceChooser
 from tokstudio.gui.widgets.corpus.details import SourceDetails, SourceTable
 from tokstudio.gui.widgets.options_form import OptionsForm
@@ -26,7 +29,7 @@ from tokstudio.gui.widgets.text import ElidedLabel
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.jobs.lazy import lazy
 from tokstudio.progress import Update
-from tokstudio.recipe.corpus import Corpus, Source
+from tokstudio.recipe.corpus import Corpus, Source, field_names
 
 
 class CorpusPicker(QWidget):
@@ -36,25 +39,31 @@ class CorpusPicker(QWidget):
     changed = Signal()
     #: `survey` has arrived, or has become None because it is out of date.
     surveyed = Signal()
+    #: The files are no longer those that were surveyed.
+    changed_on_disk = Signal()
 
     def __init__(self, studio: Studio, *, statistics: bool = False) -> None:
         super().__init__()
         self.survey: Survey | None = None
         self.chooser = SourceChooser(self)
         self.table = SourceTable()
-        self.details = SourceDetails()
+        self.details = SourceDetails(studio)
+        self.left_out = LeftOutNotice(self._show_left_out)
         self.form = OptionsForm(Corpus())
         self._corpus = Corpus()
         self._statistics = statistics
         #: What the last survey found, by source, so that rows do not blank while the next runs.
         self._known: dict[tuple[str, str], SourceFacts] = {}
         self._task = studio.task(Lane.FILES, self, self._receive, self._stopped)
+        self._watch = SurveyWatch(studio.jobs, self)
+        #: The sources that asked the same question as the selected one, and share its answer.
+        self._answered: set[tuple[str, str]] = set()
         self._trouble = Banner()
         self._download = panel(column(ProgressPanel(self._task)))
         self._zone = DropZone(self.chooser, roomy=statistics)
         remove = Button("Remove source", self._remove, kind="icon", icon="trash")
         tools = row(*self.chooser.buttons(), STRETCH, remove)
-        self._tile = Tile("", tools, self.table, self._trouble, self.details)
+        self._tile = Tile("", tools, self.table, self._trouble, self.left_out, self.details)
         self._options = Tile("", self.form)
         self._body = column(self._zone, self._download, self._tile, self._options, spacing=SECTION)
         self.setLayout(column(self._body, STRETCH, spacing=0))
@@ -86,6 +95,7 @@ class CorpusPicker(QWidget):
         """Survey the sources anew, as when their files may have changed."""
         self.survey = None
         self._trouble.clear()
+        self._watch.watch(Corpus(), [])
         if self._corpus.sources:
             job = lazy.workflows.queries.survey.survey
             self._task.start(job, self._corpus, statistics=self._statistics)
@@ -113,6 +123,9 @@ class CorpusPicker(QWidget):
         self.chooser.chosen.connect(self.add)
         self.chooser.hovering.connect(self._highlight)
         self.table.itemSelectionChanged.connect(self._show_details)
+        self.table.itemSelectionChanged.connect(self._answered.clear)
+        self._watch.changed.connect(self.look_again)
+        self._watch.changed.connect(self.changed_on_disk)
         self.table.remove_requested.connect(self._remove)
         self.details.remove_requested.connect(self._remove)
         self.details.edited.connect(self._edit_source)
@@ -136,24 +149,36 @@ class CorpusPicker(QWidget):
 
     def _edit_source(self, name: str, value: object) -> None:
         """Edit the selected sources. A text field also goes to all that wait for that choice."""
-        chosen = set(selected_rows(self.table))
+        sources = self._corpus.sources
+        chosen = {_identity(sources[index]) for index in selected_rows(self.table)}
+        if name == "text_field":
+            self._answered |= {key for key in self._known if self._offers(key, value, asking=True)}
+            chosen |= {key for key in self._answered if self._offers(key, value, asking=False)}
         self._change(
             sources=[
-                source.replace(**{name: value})
-                if index in chosen or (name == "text_field" and self._asks_for(source, value))
-                else source
-                for index, source in enumerate(self._corpus.sources)
+                source.replace(**{name: value}) if _identity(source) in chosen else source
+                for source in sources
             ]
         )
 
-    def _asks_for(self, source: Source, field: object) -> bool:
-        error = self._known.get(_identity(source), SourceFacts()).error
-        return isinstance(error, FieldError) and any(
-            each.name == field for each in error.candidates
-        )
+    def _offers(self, key: tuple[str, str], fields: Any, *, asking: bool) -> bool:
+        facts = self._known.get(key, SourceFacts())
+        has_them = {each.name for each in facts.candidates}.issuperset(field_names(fields))
+        return has_them and (not asking or isinstance(facts.error, FieldError))
+
+    def _show_left_out(self) -> None:
+        """In the selected source if it has any, and else in the first that has."""
+        for index in (*selected_rows(self.table), *range(len(self._corpus.sources))):
+            account = self._known.get(_identity(self._corpus.sources[index]), SourceFacts()).account
+            if account.count("file") or account.count("folder"):
+                self.table.selectRow(index)
+                self.details.browser.files.search.clear()
+                self.details.browser.files.only_left_out.setChecked(True)
+                return
 
     def _receive(self, survey: Survey) -> None:
         self.survey = survey
+        self._watch.watch(self._corpus, [facts.stamp for facts in survey.sources])
         if survey.error:
             self._trouble.show_error(survey.error)
         self._known = dict(zip(map(_identity, self._corpus.sources), survey.sources, strict=True))
@@ -181,7 +206,15 @@ class CorpusPicker(QWidget):
         self._tile.setVisible(bool(sources))
         self._options.setVisible(bool(sources))
         self.form.set_options(self._corpus)
-        self.table.show_sources(sources, [self._known.get(_identity(each)) for each in sources])
+        known = [self._known.get(_identity(each)) for each in sources]
+        self.table.show_sources(sources, known)
+        pairs = zip(map(source_name, sources), known, strict=True)
+        self.left_out.show_accounts(
+            [(name, facts.account) for name, facts in pairs if facts],
+            complete=all(
+                facts.complete or facts.account.found.files < 2 for facts in known if facts
+            ),
+        )
         if sources and not selected_rows(self.table):
             self.table.selectRow(max(0, self.table.currentRow()))
         self._show_details()
@@ -189,7 +222,9 @@ class CorpusPicker(QWidget):
     def _show_details(self) -> None:
         if selected := selected_rows(self.table):
             source = self._corpus.sources[selected[0]]
-            self.details.show_source(source, self._known.get(_identity(source)))
+            self.details.show_source(
+                _as_surveyed(self._corpus), source, self._known.get(_identity(source))
+            )
         self.details.setVisible(bool(selected))
 
 
