@@ -3,6 +3,7 @@
     python packaging/run.py app [ARGUMENTS]     the window, or any tokstudio command
     python packaging/run.py test [ARGUMENTS]    the tests, headless; arguments go to pytest
     python packaging/run.py bounds [ARGUMENTS]  the kernels' tests, with every index checked
+    python packaging/run.py runtimes ...        the tests in llama.cpp, Node and PyTorch
     python packaging/run.py lint                ruff, mypy and the import contract
     python packaging/run.py bench NAME ...      a benchmark of tests/benchmarks
     python packaging/run.py bundle              the desktop bundle, in dist/
@@ -19,6 +20,8 @@ import subprocess
 import sys
 import venv
 from pathlib import Path
+
+from runtimes import install as install_runtimes
 
 ROOT = Path(__file__).resolve().parent.parent
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
@@ -78,6 +81,11 @@ def bounds(arguments: list[str]) -> None:
     test([*KERNEL_TESTS, "-m", "not environments", *arguments])
 
 
+def runtimes(arguments: list[str]) -> None:
+    install_runtimes()
+    test(["tests/runtimes", *arguments])
+
+
 def lint(_: list[str]) -> None:
     programs = environment(".venv", "[dev,cluster]")
     for command in ("ruff check", "ruff format --check", "mypy", "lint-imports"):
@@ -103,7 +111,7 @@ def bundle(arguments: list[str]) -> None:
 def main() -> int | str | None:
     if sys.version_info < (3, 11):  # noqa: UP036
         return "tokstudio needs Python 3.11 or newer."
-    commands = {command.__name__: command for command in (app, test, bounds, lint, bench, bundle)}
+    commands = {each.__name__: each for each in (app, test, bounds, runtimes, lint, bench, bundle)}
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
         return __doc__
     try:
