@@ -14,13 +14,13 @@ from pathlib import Path
 from tests.benchmarks.harness import head, machine, measure, print_table
 from tests.support import pipelines as steps
 from tests.support.pipelines import byte_level, metaspace, pipeline_with, plain, replace, split
-from tokstudio.recipe.splits import WORDS
+from tokstudio.recipe.splits import JOINERS
 
 LIBRARY_BYTES = 10_000_000
 _STRIP = {"type": "Strip", "strip_left": True, "strip_right": True}
 PIPELINES = {
     "gpt2": pipeline_with([], [byte_level()]),
-    "bytelevel": pipeline_with([], [split(WORDS), byte_level(False)]),
+    "bytelevel": pipeline_with([], [split(JOINERS), byte_level(False)]),
     "sentencepiece": pipeline_with([], [metaspace("never")]),
     "bert": pipeline_with([steps.bert_normalizer(strip=False)], plain("BertPreTokenizer")),
     "unigram": pipeline_with(plain("NFKC"), [metaspace("always")]),

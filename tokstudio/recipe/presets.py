@@ -39,7 +39,7 @@ def _replace(pattern: str, content: str = "", *, regex: bool = True) -> dict[str
 _BYTELEVEL: dict[str, Any] = {
     "model": _model("BPE"),
     "pre_tokenizers": [
-        {"type": "Split", "pattern": splits.WORDS},
+        {"type": "Split", "pattern": splits.JOINERS},
         {"type": "ByteLevel", "use_regex": False},
     ],
     "special_tokens": _tokens("<|endoftext|> eos", "<|pad|> pad"),

@@ -12,6 +12,9 @@ from tokstudio.tokenizer.backend import Backend, Json, as_rewritten, backend_of,
 
 #: What ByteLevel cuts with, unless it is told not to.
 GPT2_SPLIT = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+_WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\u200C\u200D"
+#: The pieces of Whitespace, as a pattern that JavaScript reads alike. It matches all but spaces.
+WORDS_SPLIT = rf"[{_WORD}]+|[^{_WORD}\s]+"
 
 _DELETING = {
     "BertNormalizer",
@@ -21,6 +24,10 @@ _DELETING = {
     "CharDelimiterSplit",
     "UnicodeScripts",
 }
+
+
+def _keeps_words(step: Json) -> bool:
+    return step.get("pattern") == {"Regex": WORDS_SPLIT} and step["invert"]
 
 
 class AddedToken(NamedTuple):
@@ -113,7 +120,7 @@ class Pipeline:
         """False if all steps only cut, drop spaces, change case or form, or put text for text."""
         return any(
             step["type"] in _DELETING
-            or step.get("behavior") == "Removed"
+            or (step.get("behavior") == "Removed" and not _keeps_words(step))
             or (step["type"] == "Replace" and not step["content"].strip())
             for step in self.normalizers + self.pre_tokenizers
         )

@@ -64,8 +64,8 @@ def test_random_pipelines():
 
 def test_every_code_point():
     texts = code_points("{}", every=True)
-    library = pre_tokenizers.Split(Regex(splits.WORDS), "isolated")
-    pieces = our_pieces(Splitter(pipeline_with([], [split(splits.WORDS)])), texts)
+    library = pre_tokenizers.Split(Regex(splits.JOINERS), "isolated")
+    pieces = our_pieces(Splitter(pipeline_with([], [split(splits.JOINERS)])), texts)
     for index, text in enumerate(texts):
         expected = [piece.encode() for piece, _ in library.pre_tokenize_str(text)]
         assert pieces[index] == expected
@@ -87,7 +87,7 @@ def test_what_may_join_or_be_reordered(step):
 def test_runs_that_cross_lanes_and_tiles(unit):
     for lead in ("", "x", "xy"):
         texts = [lead + unit * 20_000 + "z\n", unit * 353]
-        assert_same_pieces(pipeline_with([], [split(splits.WORDS)]), texts)
+        assert_same_pieces(pipeline_with([], [split(splits.JOINERS)]), texts)
 
 
 def test_a_text_may_end_anywhere_in_a_vector_a_lane_or_a_tile():

@@ -43,7 +43,7 @@ def pipeline_of(recipe: Recipe) -> Pipeline:
 
 def superword_pipeline(recipe: Recipe) -> Pipeline:
     """With the looser split that a superword tokenizer is exported with."""
-    steps = (Split(pattern=splits.SUPERWORDS), ByteLevel(use_regex=False))
+    steps = (Split(pattern=splits.LINES), ByteLevel(use_regex=False))
     return pipeline_of(recipe.replace(pre_tokenizers=steps))
 
 
