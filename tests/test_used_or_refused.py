@@ -46,6 +46,9 @@ TRIED = {
     "corpus.sources.0.weight": (9, TWO),
     "corpus.sources.0.text_field": ("title", TABLE),
     "corpus.sources.0.encoding": ("latin-1", {}),
+    "corpus.sources.0.count_field": ("n", TABLE),
+    "corpus.count_field": ("n", TABLE),
+    "corpus.distinct_lines": (True, {}),
     "corpus.documents": ("line", {}),
     "corpus.text_field": ("title", TABLE),
     "corpus.encoding": ("latin-1", {}),
@@ -133,6 +136,7 @@ def files(tmp_path_factory):
         "lines.txt": LINES,
         "folder/lines.txt": LINES,
         "folder/more.md": [*russian(2, 500).upper().splitlines(), ENGLISH[-8000:]],
+        "list.txt": [f"{word}\t{len(word)}" for word in sorted(set(" ".join(LINES).split()))],
         "rows.jsonl": rows,
         "broken.jsonl": [*rows, "{broken", *rows],
     }
@@ -275,6 +279,8 @@ FLAGS = {
     "--cluster": ("no://address", ""),
     "--documents": ("line", ""),
     "--text-field": ("title", "rows.jsonl"),
+    "--count-field": ("none", "list.txt"),
+    "--distinct-lines": (None, ""),
     "--encoding": ("latin-1", ""),
     "--format": ("text", "rows.jsonl"),
     "--include": ("*.md", "folder"),
@@ -418,7 +424,7 @@ def text_fields(annotation, path=""):
 
 #: Text that the user gives in order to have it in the tokenizer or on its card.
 PUBLISHED = ("model.", "normalizers.", "pre_tokenizers.", "special_tokens.", "template.", "card.")
-NAMES = ("whole_words", "base.rename", ".text_field", ".encoding")
+NAMES = ("whole_words", "base.rename", ".text_field", ".count_field", ".encoding")
 
 
 @pytest.mark.parametrize("verb", ["train", "extend"])

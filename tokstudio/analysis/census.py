@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Batch, Rows
+from tokstudio.corpus.occurrences import bare_starts
 from tokstudio.engine.arrays import Bytes, Ints
 from tokstudio.jit import kernel
 
@@ -65,9 +66,9 @@ class Census:
     def watch(self, segments: Iterable[Rows]) -> Iterator[Rows]:
         for rows in segments:
             batch, opens = rows.batch, ~rows.continues
-            self.words += _count_words(batch.data, batch.offsets)
+            self.words += _words(batch)
             bounds = line_bounds(batch)
-            self.lines.offer(batch.data, bounds[:-1], bounds[1:])
+            self.lines.offer(batch.data, bare_starts(batch, bounds[:-1]), bounds[1:])
             numbers = self.documents.seen + np.cumsum(opens) - 1
             for index in np.flatnonzero(rows.continues):
                 self._rests[int(numbers[index])] += int(
@@ -81,7 +82,7 @@ class Census:
         return [self._rests[number] for number in self.documents.numbers()]
 
     def mend(self, cuts: Cuts) -> None:
-        joined, parted = (_count_words(batch.data, batch.offsets) for batch in cuts)
+        joined, parted = map(_words, cuts)
         self.words += joined - parted
 
 
@@ -95,18 +96,25 @@ def line_bounds(batch: Batch) -> NDArray[np.int64]:
     return bounds
 
 
+def _words(batch: Batch) -> int:
+    counts = np.ones(len(batch), np.int64) if batch.counts is None else batch.counts
+    return int(_count_words(batch.data, batch.offsets) @ counts)
+
+
 @kernel
-def _count_words(data: NDArray[np.uint8], offsets: NDArray[np.int64]) -> int:
-    words = 0
+def _count_words(data: NDArray[np.uint8], offsets: NDArray[np.int64]) -> Ints:
+    """For each segment."""
+    found = np.empty(len(offsets) - 1, np.int64)
     for segment in range(len(offsets) - 1):
         text = data[offsets[segment] : offsets[segment + 1]]
-        after_space = True
+        after_space, words = True, 0
         for position in range(len(text)):
             byte = text[position]
             space = (byte == 32) | ((byte >= 9) & (byte <= 13))
             words += after_space & (not space)
             after_space = space
-    return words
+        found[segment] = words
+    return found
 
 
 #: Every number up to 10 divides this, so the k-mers of a sequence stay in step.

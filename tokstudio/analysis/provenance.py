@@ -84,7 +84,9 @@ def combined(parts: Iterable[Provenance]) -> Provenance:
 
 def _division(corpus: Corpus) -> object:
     """All that decides which segments are held out."""
-    sources = [(each.hash, each.text_field, each.encoding) for each in corpus.sources]
+    sources = [
+        (each.hash, each.text_field, each.count_field, each.encoding) for each in corpus.sources
+    ]
     return sources, corpus.replace(sources=())
 
 

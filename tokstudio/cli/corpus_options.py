@@ -42,6 +42,10 @@ _OPTIONS: dict[str, Any] = {
         "NAME",
         "The column or JSON field with the text. May be repeated.",
     ),
+    "count_field": _option(
+        str, "--count-field", "NAME", "The column that says how often each row occurs, or none."
+    ),
+    "distinct_lines": _option(bool, "--distinct-lines", None, "Count each distinct line once."),
     "encoding": _option(str, "--encoding", "NAME", "Such as cp1252. Detected if not given."),
     "format": _option(
         str,

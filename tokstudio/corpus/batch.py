@@ -34,6 +34,8 @@ class Batch:
     source: int = 0
     #: How many times each segment counts.
     weight: int = 1
+    #: In a frequency list, how often each segment occurs. Unlike a weight, that is of the text.
+    counts: NDArray[np.int64] | None = None
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Batch:
@@ -47,6 +49,13 @@ class Batch:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    @property
+    def text_bytes(self) -> int:
+        """The size of the text, with each segment as often as it occurs."""
+        if self.counts is None:
+            return int(self.offsets[-1] - self.offsets[0])
+        return int(np.diff(self.offsets) @ self.counts)
+
     def texts(self) -> list[str]:
         view, bounds = self.data.data, self.offsets.tolist()
         return [str(view[start:end], "utf-8") for start, end in itertools.pairwise(bounds)]
@@ -59,7 +68,8 @@ class Batch:
         data = self.data[self.offsets[0] : self.offsets[-1]]
         if lengths[~keep].any():
             data = data[np.repeat(keep, lengths)]
-        return Batch(data, np.append(0, np.cumsum(lengths[keep])), self.source, self.weight)
+        counts = None if self.counts is None else self.counts[keep]
+        return Batch(data, np.append(0, np.cumsum(lengths[keep])), self.source, self.weight, counts)
 
     def take(self, segments: NDArray[np.int64]) -> Batch:
         """The segments with these indices, which may repeat."""
@@ -155,6 +165,8 @@ def gathered(parts: Iterable[Rows]) -> Iterator[Rows]:
 
 
 def _same_columns(one: Rows, other: Rows) -> bool:
+    if (one.batch.counts is None) != (other.batch.counts is None):
+        return False
     if one.columns is None or other.columns is None:
         return one.columns is other.columns
     return one.typing == other.typing and bool(one.columns.schema == other.columns.schema)
@@ -185,7 +197,9 @@ def _joined_batches(batches: list[Batch]) -> Batch:
     starts = np.cumsum([0, *(len(batch.data) for batch in batches[:-1])])
     ends = np.concatenate([batch.offsets[1:] for batch in batches])
     ends += np.repeat(starts, [len(batch) for batch in batches])
-    return Batch(np.concatenate([batch.data for batch in batches]), np.append(0, ends))
+    data = np.concatenate([batch.data for batch in batches])
+    counts = [batch.counts for batch in batches if batch.counts is not None]
+    return Batch(data, np.append(0, ends), counts=np.concatenate(counts) if counts else None)
 
 
 def in_order(

@@ -8,6 +8,8 @@ from tokstudio.corpus import limits
 from tokstudio.display import byte_size
 from tokstudio.errors import TokstudioError
 
+_WITHOUT_COUNTS = "read the file without counts (--count-field none)"
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -80,6 +82,26 @@ class RecordError(CorpusError):
     def __init__(self, place: str, fault: str, remedy: str = "Correct it") -> None:
         super().__init__(f"{place}: {fault}.", f"{remedy}, or skip bad records (--skip-bad).")
         self.place, self.fault = place, fault
+
+
+class CountError(CorpusError):
+    """A table's counts cannot be used. `advice` is the remedy that is no setting."""
+
+    advice = ""
+
+
+class BadCountError(RecordError, CountError):
+    def __init__(self, place: str, fault: str, advice: str) -> None:
+        super().__init__(place, fault, f"{advice}, {_WITHOUT_COUNTS}")
+        self.advice = advice
+
+
+class CountColumnError(CountError):
+    """The fault is not that of one row, so skipping rows is no remedy."""
+
+    def __init__(self, cause: str, advice: str) -> None:
+        super().__init__(cause, f"{advice}, or {_WITHOUT_COUNTS}.")
+        self.advice = advice
 
 
 class EncodingError(RecordError):

@@ -7,10 +7,11 @@ format that loses something gives an error, whatever the cause.
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tokstudio.corpus.errors import CorpusError, UnaccountedError
-from tokstudio.corpus.record import Account, Amounts, LeftOut, Unit, left_out_note
+from tokstudio.corpus.record import Account, Amounts, LeftOut, Repeats, Unit, left_out_note
 from tokstudio.display import counted
 
 #: For each reason. Further ones are only counted, so that an account stays small.
@@ -35,6 +36,8 @@ class FileSums:
     #: Bytes of text that were decoded, and that the format has dealt with.
     decoded: int = 0
     parsed: int = 0
+    #: What can be told only once the whole file has been read. Each raises an error or passes.
+    checks: list[Callable[[], None]] = field(default_factory=list)
 
     def require(self, what: str, held: int, accounted: int) -> None:
         if held != accounted:
@@ -52,6 +55,9 @@ class Ledger:
     _others: Counter[tuple[Unit, str]] = field(default_factory=Counter)
     _others_size: Counter[tuple[Unit, str]] = field(default_factory=Counter)
     _guessed: list[tuple[str, str]] = field(default_factory=list)
+    _count_fields: dict[str, None] = field(default_factory=dict)
+    _offered_counts: dict[str, None] = field(default_factory=dict)
+    _repeats: Repeats = field(default_factory=Repeats)
 
     def find(self, size: int, files: int = 1) -> None:
         """Count files that a folder or an archive lists. Each must be read or left out."""
@@ -86,6 +92,18 @@ class Ledger:
     def guess(self, encoding: str) -> None:
         self._guessed.append((self.file.inside, encoding))
 
+    def take_counts(self, column: str) -> None:
+        self._count_fields[column] = None
+
+    def offer_counts(self, column: str) -> None:
+        self._offered_counts[column] = None
+
+    def leave_repeats(self, lines: int, size: int) -> None:
+        self._repeats += Repeats(lines=lines, size=size)
+
+    def forget_lines(self) -> None:
+        self._repeats += Repeats(restarts=1)
+
     def close_file(self, size: int, *, has_records: bool) -> None:
         """Count the file as read. Plain text has no records, but for its lines that are bad."""
         file = self.file
@@ -112,6 +130,9 @@ class Ledger:
             with_markup=self._with_markup,
             guessed=tuple(self._guessed[:MOST_NAMED]),
             guessed_files=len(self._guessed),
+            count_fields=tuple(self._count_fields)[:MOST_NAMED],
+            offered_counts=tuple(self._offered_counts)[:MOST_NAMED],
+            repeats=self._repeats,
         )
 
     def _leave(

@@ -23,6 +23,11 @@ WORKBOOK_BYTES = 2_000_000_000
 SPARSENESS = 20
 SHEET_CELLS_FLOOR = 5_000_000
 SPARSE_FIELDS = 200
+#: Bytes of text that frequency lists may stand for, with weights. Sums of up to 90 times as much,
+#: as after a normalizer that spells characters out, still fit in 64 bits.
+COUNTED_BYTES = 10**17
+#: Distinct lines that are remembered at once, in 268 MB.
+DISTINCT_LINES = 25_000_000
 
 
 def unpacked_bytes(packed: int) -> int:

@@ -20,7 +20,10 @@ def training_lines(corpus: Corpus, count: int, *, progress: Progress = SILENT) -
         return sample_lines(corpus, count, progress=progress)
     kept = [_Thinned(count) for _ in corpus.sources]
     for batch in Reader(corpus, progress=progress).batches():
-        kept[batch.source].add(cut_long(Rows.apart(batch), PASSAGE_BYTES, above=LONG_BYTES).batch)
+        source = batch.source
+        if batch.counts is not None:
+            batch = Batch.of(text.removeprefix(" ") for text in batch.texts())
+        kept[source].add(cut_long(Rows.apart(batch), PASSAGE_BYTES, above=LONG_BYTES).batch)
     return lines_in_turn([each.texts for each in spread(kept, count)], count)
 
 

@@ -22,6 +22,7 @@ from tokstudio.corpus.files.streams import Tracked, opened
 from tokstudio.corpus.formats.choice import read_parts
 from tokstudio.corpus.formats.documents import extracted
 from tokstudio.corpus.ledger import no_text, require_balance
+from tokstudio.corpus.occurrences import Occurrences
 from tokstudio.corpus.record import Account, CorpusRecord, SourceRecord
 from tokstudio.corpus.selection import Part, Selector
 from tokstudio.corpus.sources import Visit, source_name
@@ -53,6 +54,8 @@ class Reader:
         self._matched: set[str] = set()
         self._documents = self._text_bytes = 0
         self._nothing_held_out = False
+        #: Whether `rows` has met a frequency list.
+        self.ignored_counts = False
 
     @property
     def record(self) -> CorpusRecord:
@@ -91,11 +94,11 @@ class Reader:
     def segments(self) -> Iterator[Rows]:
         """As `batches`, and which segments continue the one before."""
         selector = self._selector()
-        for rows in self._read("Reading"):
+        for rows in self._running_text("Reading"):
             weight = self._corpus.sources[rows.batch.source].weight
             if len(rows.batch.data):
                 for chosen in selector.segments(_without_empty(rows), weight):
-                    self._text_bytes += len(chosen.batch.data)
+                    self._text_bytes += chosen.batch.text_bytes
                     yield chosen
             self._documents = selector.documents_used
         self._finish(selector)
@@ -103,23 +106,32 @@ class Reader:
     def rows(
         self, *, pair_field: str = "", other_columns: bool = True, typed: bool = True
     ) -> Iterator[Rows]:
-        """Each document once, whatever its weight, with the other columns of its row.
+        """Each document once, whatever its weight and count, with the other columns of its row.
 
         With `typed`, such columns get the types that suit the whole corpus, at the cost of a pass.
         """
+        if pair_field and self._corpus.distinct_lines:
+            raise CorpusError(
+                "Repeated lines cannot be left out of pairs: a text would lose its other half.",
+                "Keep repeated lines, or choose no pair field.",
+            )
         if pair_field and self._corpus.skip_bad and self._corpus.held_out:
             self._require_same_records(pair_field)
-        selector, index = self._selector(), 0
+        selector, index = self._selector(counts=False), 0
         wanted = {"columns": True, "pair_field": pair_field, "keeps_columns": other_columns}
         for rows in self._typed(wanted) if typed else self._read("Reading", **wanted):
             indices = np.arange(index, index + rows.documents, dtype=np.int64)
             index += len(indices)
-            rows = selector.documents(replace(rows, indices=indices))
+            batch = replace(rows.batch, counts=None)
+            rows = selector.documents(replace(rows, batch=batch, indices=indices))
             self._documents = selector.documents_used
             self._text_bytes += len(rows.batch.data)
             if len(rows.batch):
                 yield rows
         self._finish(selector)
+        for index, account in self._accounts.items():
+            self._accounts[index] = account.replace(count_fields=(), offered_counts=())
+            self.ignored_counts |= bool(account.count_fields)
 
     def fingerprint(self) -> str:
         """A hash of the sources' content and of every option that changes the text."""
@@ -161,19 +173,32 @@ class Reader:
     def _total(self) -> int:
         return sum(file.size for _, files in self._listed for file in files)
 
-    def _selector(self) -> Selector:
+    def _selector(self, *, counts: bool = True) -> Selector:
         corpus, sample = self._corpus, 1.0
         if corpus.sample_bytes:
             share = corpus.held_out if self._part == "held_out" else 1 - corpus.held_out
-            size = sum(len(rows.batch.data) for rows in self._read("Measuring the corpus"))
+            parts = (self._running_text if counts else self._read)("Measuring the corpus")
+            size = sum(rows.batch.text_bytes if counts else len(rows.batch.data) for rows in parts)
             sample = corpus.sample_bytes / max(1, size * share)
         self._documents = self._text_bytes = 0
         return Selector(corpus, self._part, sample)
+
+    def _running_text(self, stage: str) -> Iterator[Rows]:
+        occurrences = Occurrences(self._corpus)
+        for rows in self._read(stage):
+            with _blaming(rows.batch.source):
+                spaced = occurrences.of(rows)
+            yield spaced
 
     def _read(self, stage: str, **wanted: Any) -> Iterator[Rows]:
         """One pass over all the text. `wanted` are settings of `Visit`."""
         self._stage, self._done, self._accounts = stage, 0, {}
         require_matches(self._listed)
+        seen = None
+        if self._corpus.distinct_lines:
+            from tokstudio.corpus.repeats import SeenLines  # It loads Numba.
+
+            seen = SeenLines()
         for index, (listing, _) in enumerate(self._listed):
             visit = Visit(self._corpus, listing.source, self._progress, **wanted)
             name, has_text = source_name(visit.source), False
@@ -182,7 +207,9 @@ class Reader:
                 for rows in gathered(parts):
                     self._progress.check()
                     has_text = has_text or rows.batch.data.max(initial=0) > ord(" ")
-                    yield replace(rows, batch=replace(rows.batch, source=index))
+                    rows = seen.unseen(rows, visit.ledger) if seen else rows
+                    if len(rows.batch):
+                        yield replace(rows, batch=replace(rows.batch, source=index))
                 self._accounts[index] = visit.ledger.account().replace(formats=tuple(visit.formats))
                 require_balance(self._account(index), name)
                 if not has_text:
@@ -254,6 +281,11 @@ class Reader:
         if self._part == "held_out":
             raise CorpusError(
                 "The held-out share has no text in it.", "Raise the share, or add more text."
+            )
+        if any(account.count_fields for account in self._accounts.values()):
+            raise CorpusError(
+                "No text is left after the counts, sampling, weights and the held-out share.",
+                "Check that the counts are above 0. Or take a larger sample, or hold out less.",
             )
         raise CorpusError(
             "No text is left after sampling, weights and the held-out share.",

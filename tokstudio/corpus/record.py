@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
+from tokstudio.corpus import limits
 from tokstudio.corpus.encodings import ENCODINGS
 from tokstudio.display import byte_size, counted
 from tokstudio.recipe.corpus import Reading
@@ -52,18 +53,30 @@ class LeftOut(Options):
         )
 
 
-class Amounts(Options):
+class _Sums(Options):
+    def __add__(self, other: Self) -> Self:
+        return type(self)(**{name: value + getattr(other, name) for name, value in self})
+
+
+class Amounts(_Sums):
     """A member of an archive is a file. Its bytes are those that its folder or archive lists."""
 
     files: int = 0
     size: int = 0
     records: int = 0
 
-    def __add__(self, other: Amounts) -> Amounts:
-        return Amounts(**{name: value + getattr(other, name) for name, value in self})
+
+class Repeats(_Sums):
+    """Lines that were read, and left out because they had come before."""
+
+    lines: int = 0
+    #: With the blank lines after them.
+    size: int = 0
+    #: How often the memory for lines was full, and was emptied.
+    restarts: int = 0
 
 
-class Account(Options):
+class Account(_Sums):
     """What was found in a source is what was read and what was left out. It names files."""
 
     found: Amounts = Amounts()
@@ -78,9 +91,10 @@ class Account(Options):
     with_markup: int = 0
     #: What the files turned out to be, such as "gz" and "CSV".
     formats: tuple[str, ...] = ()
-
-    def __add__(self, other: Account) -> Account:
-        return Account(**{name: value + getattr(other, name) for name, value in self})
+    #: The columns that were read as counts, and those that were not but look like them.
+    count_fields: tuple[str, ...] = ()
+    offered_counts: tuple[str, ...] = ()
+    repeats: Repeats = Repeats()
 
     @property
     def unread(self) -> Amounts:
@@ -100,18 +114,23 @@ class Account(Options):
         """One short line without names. A quick look at a large source is not `complete`."""
         markup = f" {_with_markup(self.with_markup)}" if self.with_markup else ""
         missing = [counted(self.count(unit), unit) for unit in _UNITS if self.count(unit)]
+        if self.repeats.lines:
+            size = byte_size(self.repeats.size)
+            missing.append(f"{counted(self.repeats.lines, 'repeated line')} ({size})")
         if not complete:
             rest = f" Left out so far: {_and(missing)}." if missing else ""
             return f"Looked at a part of {_amounts(self.found.replace(records=0))}.{rest}{markup}"
         empty = f", of which {self.empty_records:,} without text" if self.empty_records else ""
         rest = f"Left out {_and(missing)}." if missing else "Nothing was left out."
-        return f"Read {_amounts(self.read)}{empty}. {rest}{markup}"
+        counts = ", using their counts" if self.count_fields else ""
+        return f"Read {_amounts(self.read)}{empty}{counts}. {rest}{markup}"
 
     def details(self, source: str) -> Iterator[str]:
         """A line for each thing that was left out or guessed."""
         for item in self.left_out:
             size = f", {byte_size(item.size)}" if item.size else ""
             yield f"Left out: {item.described(source)}{size}"
+        yield from (f"Counts: the column {name!r}" for name in self.count_fields)
         yield from (f"Guessed: {each}" for each in _guesses(source, self))
         if more := self.guessed_files - len(self.guessed):
             yield f"Guessed: the encoding of {counted(more, 'more file')}"
@@ -156,7 +175,8 @@ class CorpusRecord(Options):
     @property
     def reading(self) -> Reading:
         formats = [source.account.formats if source.account else () for source in self.sources]
-        return Reading(formats, self.nothing_held_out)
+        has_counts = any(account.count_fields for _, account in self._accounts())
+        return Reading(formats, self.nothing_held_out, has_counts)
 
     def notes(self) -> list[str]:
         """What the user should know about how the text was read."""
@@ -164,7 +184,8 @@ class CorpusRecord(Options):
         guesses = [each for name, account in accounts for each in _guesses(name, account)]
         guessed = _first_few(guesses, sum(account.guessed_files for _, account in accounts))
         note = f"Read {guessed}. If that is wrong, choose the encoding."
-        return self._left_out_notes() + [note] * bool(guesses)
+        notes = (*_count_notes(accounts), _restart_note(accounts), note * bool(guesses))
+        return [*self._left_out_notes(), *filter(None, notes)]
 
     def beside_account(self, notes: Iterable[str]) -> list[str]:
         """The notes that are still worth showing next to the summary and its details."""
@@ -223,6 +244,30 @@ def _short(item: LeftOut, source: str, with_source: bool) -> str:
     path = "/".join(filter(None, (source if with_source or not item.name else "", item.name)))
     path = path if len(path) <= 48 else f"{path[:15]}…{path[-32:]}"
     return f"{path} ({item.place})" if item.place else path
+
+
+def _count_notes(accounts: Sequence[tuple[str, Account]]) -> Iterator[str]:
+    taken = [f"{field!r} of {name}" for name, each in accounts for field in each.count_fields]
+    if taken:
+        yield (
+            f"Read as a frequency list, with the counts in {_first_few(taken, len(taken))}. "
+            "To count each row once, set the count field to none (--count-field none)."
+        )
+    offered = [f"{field!r} of {name}" for name, each in accounts for field in each.offered_counts]
+    if offered:
+        yield (
+            f"Each row counts once. If {_first_few(offered, len(offered))} says how often it "
+            "occurs, choose that as the count field (--count-field)."
+        )
+
+
+def _restart_note(accounts: Sequence[tuple[str, Account]]) -> str:
+    if not (restarts := sum(account.repeats.restarts for _, account in accounts)):
+        return ""
+    return (
+        f"The corpus has more than {limits.DISTINCT_LINES:,} distinct lines, which is all that are "
+        f"remembered at once. So a repeated line may count up to {restarts + 1:,} times."
+    )
 
 
 def _guesses(source: str, account: Account) -> list[str]:

@@ -61,6 +61,8 @@ def cut_long(rows: Rows, size: int = SEGMENT_BYTES, *, above: int = 0) -> Rows:
     if not found:
         return rows
     places, positions = np.array(found).T
+    if batch.counts is not None:
+        batch = replace(batch, counts=np.insert(batch.counts, places, batch.counts[places - 1]))
     return replace(
         rows,
         batch=replace(batch, offsets=np.insert(offsets, places, positions)),

@@ -55,11 +55,14 @@ class Selector:
         Where a choice is made, each run of chosen passages is a text of its own.
         """
         whole, fraction = divmod(weight if self.part == "train" else 1, 1)
-        if self._keeps_all() and not fraction:
+        if self._keeps_all() and not fraction and rows.batch.counts is None:
             self.documents_used += rows.documents
             yield Rows(replace(rows.batch, weight=int(whole)), rows.continues)
             return
         passages = self._passages(rows)
+        if rows.batch.counts is not None:
+            yield from self._occurrences(passages, int(whole), fraction)
+            return
         weights = int(whole) + (self._draw("weight", passages.numbers) < fraction)
         counts = self._kept(passages.numbers) * weights
         self._tally(passages.documents, counts > 0)
@@ -90,6 +93,26 @@ class Selector:
         owners = passages.documents[chosen[~goes_on[chosen]]]
         text = joined.select(kept[firsts])
         return replace(self._rows_of(owners, rows), batch=text, continues=goes_on[chosen])
+
+    def _occurrences(self, passages: _Passages, weight: int, fraction: float) -> Iterator[Rows]:
+        """Of a frequency list, each share takes its part of every row's count."""
+        batch, numbers = passages.text, passages.numbers
+        assert batch.counts is not None
+
+        def share(purpose: str, counts: Ints, size: float) -> Ints:
+            if size >= 1:
+                return counts
+            rounded = np.ceil(counts * size - self._draw(purpose, numbers)).astype(np.int64)
+            return np.minimum(rounded, counts)
+
+        held_out = share("held_out", batch.counts, self.corpus.held_out)
+        counts = held_out if self.part == "held_out" else batch.counts - held_out
+        counts = share("sample", counts, self.sample)
+        heavier = share("weight", counts, fraction)
+        self._tally(passages.documents, (counts if weight else heavier) > 0)
+        for times, chosen in ((weight, counts - heavier), (weight + 1, heavier)):
+            if times and chosen.any():
+                yield Rows.apart(replace(batch, weight=times, counts=chosen).select(chosen > 0))
 
     def _rows_of(self, documents: Ints, rows: Rows) -> Rows:
         """What goes with each of these documents, which are numbered as in `_Passages`."""

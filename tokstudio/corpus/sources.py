@@ -41,6 +41,8 @@ class Visit:
     encodings: dict[str, None] = field(default_factory=dict)
     fields: dict[str, None] = field(default_factory=dict)
     candidates: tuple[Candidate, ...] = ()
+    #: The columns that could hold counts.
+    count_candidates: dict[str, None] = field(default_factory=dict)
 
     @cached_property
     def patterns(self) -> Patterns:
@@ -50,6 +52,10 @@ class Visit:
     def text_fields(self) -> tuple[str, ...]:
         """The fields that the user named."""
         return field_names(self.source.text_field or self.corpus.text_field)
+
+    @property
+    def count_field(self) -> str:
+        return self.source.count_field or self.corpus.count_field
 
     @property
     def encoding(self) -> str:

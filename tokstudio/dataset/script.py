@@ -194,7 +194,11 @@ def loading(corpus: Corpus, pair_field: str, facts: Sequence[SourceFacts]) -> Lo
     """Without tokstudio where the libraries alone are sure to give the same documents."""
     paths = [str(user_path(source.location)) for source in corpus.sources]
     takes_all = not (corpus.sample_bytes or corpus.held_out or corpus.skip_bad)
-    if takes_all and all(source.kind == "path" for source in corpus.sources):
+    if (
+        takes_all
+        and not corpus.distinct_lines
+        and all(source.kind == "path" for source in corpus.sources)
+    ):
         if not pair_field and _are_plain_text(paths, corpus, facts):
             return _text_files(paths, corpus)
         if found := _parquet_files(paths, pair_field, facts):

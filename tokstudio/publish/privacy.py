@@ -44,7 +44,9 @@ PUBLIC_TEXT = frozenset(
         "card.languages",
         "card.license",
         # The names of columns and of encodings.
+        "corpus.count_field",
         "corpus.encoding",
+        "corpus.sources.count_field",
         "corpus.sources.encoding",
         "corpus.sources.text_field",
         "corpus.text_field",

@@ -21,6 +21,8 @@ HUB_PREFIX = "hf://datasets/"
 SAMPLE_PREFIX = "sample://"
 SAMPLE_NAME = "python-docs"
 MAX_WEIGHT = 1000
+#: As the count field: every row counts once, even in a frequency list.
+NO_COUNTS = "none"
 _WEIGHTED = re.compile(r"(.+)::(\d+\.?\d*|\.\d+)", re.DOTALL)
 
 
@@ -52,8 +54,9 @@ class Source(Options):
         ge=0.001,
         le=MAX_WEIGHT,
     )
-    #: These two override the corpus's setting for this source.
+    #: These three override the corpus's setting for this source.
     text_field: TextField = ""
+    count_field: str = ""
     encoding: str = ""
     #: What the source held when the recipe was exported, so that a result can be reproduced.
     size: int = 0
@@ -87,10 +90,22 @@ class Corpus(Options):
             "sequence": "A sequence (line or FASTA record)",
         },
     )
+    distinct_lines: bool = option(
+        False,
+        "Count repeated lines once",
+        "Leave out every line that has come before, such as menus and licences.",
+    )
     text_field: TextField = option(
         "",
         "Text field",
         "The column or JSON field that holds the text. Several, such as title, body, are joined.",
+        advanced=True,
+    )
+    count_field: str = option(
+        "",
+        "Count field",
+        "The column that says how often each row occurs. If empty, a frequency list's is found. "
+        "With none, each row counts once.",
         advanced=True,
     )
     encoding: str = option(
@@ -195,6 +210,7 @@ class Reading(NamedTuple):
     #: For each source, what its files turned out to be.
     formats: Sequence[Collection[str]] = ()
     nothing_held_out: bool = False
+    has_counts: bool = False
 
 
 #: What the Python API takes wherever it asks for text.

@@ -10,6 +10,7 @@ import tomli_w
 
 from tokstudio.errors import TokstudioError
 from tokstudio.files import StrPath, read_bytes, user_path, write_text
+from tokstudio.recipe.corpus import NO_COUNTS
 from tokstudio.recipe.options import without_stacked_repeats
 
 FORMAT_VERSION = 2
@@ -68,6 +69,7 @@ def _from_format_1(values: dict[str, Any]) -> None:
             base.setdefault("min_frequency", 1)
     if isinstance(corpus := values.setdefault("corpus", {}), dict):
         corpus.setdefault("extract", "never")
+        corpus.setdefault("count_field", NO_COUNTS)
     for steps in map(values.get, ("normalizers", "pre_tokenizers")):
         for step in steps if isinstance(steps, list) else ():
             match step:

@@ -7,7 +7,7 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from tokstudio.recipe.base import OVERRIDES
-from tokstudio.recipe.corpus import Corpus, Reading
+from tokstudio.recipe.corpus import NO_COUNTS, Corpus, Reading
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.problems import Problem, RecipeError
 
@@ -143,7 +143,8 @@ def unused_of_corpus(corpus: Corpus, read: Reading = _UNREAD) -> Reasons:
     if len(formats) != len(corpus.sources) or not all(formats):
         return
     sources = list(zip(corpus.sources, map(set, formats), strict=True))
-    if all(kinds <= _TABLES for _, kinds in sources):
+    unspaced = read.has_counts and corpus.documents == "sequence"
+    if all(kinds <= _TABLES for _, kinds in sources) and not unspaced:
         yield "corpus.documents", "It cuts plain text; in a table, each record is a document."
     if all(kinds <= _BINARY for _, kinds in sources):
         yield "corpus.format", "Parquet, Arrow and Excel files are always read as what they are."
@@ -157,6 +158,9 @@ def unused_of_corpus(corpus: Corpus, read: Reading = _UNREAD) -> Reasons:
             "Only text files have an encoding to choose.",
         ),
     }
+    # To turn counts off is what keeps a list in a text file from being a table.
+    if NO_COUNTS not in (corpus.count_field, *(source.count_field for source in corpus.sources)):
+        readers["count_field"] = readers["text_field"]
     for name, (uses, why) in readers.items():
         own = [bool(getattr(source, name)) for source in corpus.sources]
         yield from ((f"corpus.sources.{at}.{name}", why) for at, use in enumerate(uses) if not use)

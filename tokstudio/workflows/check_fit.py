@@ -15,7 +15,7 @@ from tokstudio.dataset.script import loading, script
 from tokstudio.dataset.settings import DatasetError, EncodeSettings
 from tokstudio.files import StrPath, user_path
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.corpus import Corpus, Reading
+from tokstudio.recipe.corpus import NO_COUNTS, Corpus, Reading
 from tokstudio.recipe.unused import refuse, require_corpus_used
 from tokstudio.workflows.open import TokenizerSource, may_be_on_hub, open_tokenizer
 from tokstudio.workflows.queries.survey import survey
@@ -41,7 +41,13 @@ def require_all_used(corpus: Corpus, output: StrPath, options: Mapping[str, obje
     """Refuse what can be told, before reading, to make no difference to the file."""
     require_corpus_used(corpus)
     weighted = (at for at, source in enumerate(corpus.sources) if source.weight != 1)
-    refuse({f"corpus.sources.{at}.weight": "Each document is written once." for at in weighted})
+    readers = {f"sources.{at}.": each for at, each in enumerate(corpus.sources)} | {"": corpus}
+    paths = [f"sources.{at}.weight" for at in weighted] + [
+        f"{at}count_field"
+        for at, each in readers.items()
+        if each.count_field not in ("", NO_COUNTS)
+    ]
+    refuse({f"corpus.{path}": "Each document is written once." for path in paths})
     if is_npy(Path(output)) and options.get("max_length") and not options.get("drop_remainder"):
         refuse(
             {"max_length": "A .npy file has no rows. Add drop_remainder to end on a full block."}

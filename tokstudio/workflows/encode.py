@@ -152,4 +152,6 @@ class _Run:
             yield f"A packed block spans documents, so these columns are left out: {names}."
         if any(source.weight != 1 for source in self._corpus.sources):
             yield "Weights do not apply here: each document is written once."
+        if self.reader.ignored_counts:
+            yield "Counts do not apply here: each row is written once."
         yield from self.reader.record.notes()

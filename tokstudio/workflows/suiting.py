@@ -63,10 +63,10 @@ class _Sample:
         budget = _BUDGET // len(sources)
         for source in sources:
             seen = glimpse(corpus, source, budget, progress)
-            text = "\n".join(seen.texts())
+            text = "\n".join(seen.running_texts())
             slices = [text[at : at + _SLICE] for at in range(0, len(text), _SLICE)]
             if text := "".join(spread(slices, 1 + budget // _SLICE)):
-                self._texts.append((text, source.weight * seen.text_bytes / len(text.encode())))
+                self._texts.append((text, source.weight * seen.written_bytes / len(text.encode())))
 
     def language_needs(self) -> frozenset[str]:
         size = sum(scale * len(text) for text, scale in self._texts)

@@ -7,6 +7,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from tests.support.pipelines import as_counter, metaspace, pipeline_with, plain
@@ -103,6 +104,16 @@ def test_single_occurrences_are_known_across_shards(shared, monkeypatch):
     for counts in (count(batches, PIPELINE), count_on_cluster(batches, PIPELINE, shared.address)):
         singles = {counts.piece(at).decode() for at, single in enumerate(counts.singles) if single}
         assert singles == {"▁once", "▁heavy", "▁last"}
+
+
+def test_counts_of_a_frequency_list_travel_with_their_rows(shared, monkeypatch):
+    monkeypatch.setattr(cluster, "SHARD_BYTES", 1)
+    words = replace(Batch.of([" once", " often", " the"]), counts=np.array([1, 2**40, 6]))
+    batches = [replace(words, weight=3), Batch.of(["often"])]
+    for counts in (count(batches, PIPELINE), count_on_cluster(batches, PIPELINE, shared.address)):
+        found = {counts.piece(at).decode(): times for at, times in enumerate(counts.counts)}
+        assert found == {"▁once": 3, "▁often": 3 * 2**40 + 1, "▁": 18}
+        assert list(counts.added.values()) == [18] and counts.singles.sum() == 1
 
 
 def test_few_shards_are_held_at_a_time(shared, batches):

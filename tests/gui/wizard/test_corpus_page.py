@@ -288,3 +288,33 @@ def test_the_page_follows_changes_on_disk(page, add, wait, qtbot, folder):
     assert page.findings.script.value.text() == "Cyrillic"
     assert page.picker.left_out.property("tone") == "info"
     assert any("Цапля" in line for line in page.studio.sample_lines)
+
+
+def test_a_frequency_list_says_so_and_its_counts_can_be_turned_off(page, add, wait, tmp_path):
+    add(saved(tmp_path / "a.csv", "Word,Frequency\nant,2\nbee,900\n"))
+    assert "as often as “Frequency” says" in shown_text(page)
+    assert "frequency list" in cells(page, 1)[0]
+    box = control(page, "Count field", QComboBox)
+    box.setCurrentIndex(box.findData("none"))
+    wait()
+    assert sources(page)[0].count_field == "none"
+    assert "frequency list" not in shown_text(page).lower()
+
+
+def test_counts_are_offered_and_a_bad_one_has_remedies(page, add, wait, tmp_path):
+    add(saved(tmp_path / "a.csv", "Wort;Anzahl\nder;12\ndie;2,5\n"))
+    click(page, "Use as counts")
+    wait()
+    assert "line 3: the count '2,5' in 'Anzahl' is not a whole number" in shown_text(page)
+    click(page, "Read without counts")
+    wait()
+    assert sources(page)[0].count_field == "none"
+    assert not page.picker.survey.sources[0].error
+
+
+def test_repeated_lines_are_shown_and_counted_once_on_request(page, add, tmp_path):
+    add(saved(tmp_path / "a.txt", "<b>Home</b>\none\n<b>Home</b>\ntwo\n"))
+    assert page.findings.repeated.value.text() == "25%"
+    assert "2 ×  <b>Home</b>" in shown_text(page)
+    control(page, "Count repeated lines once").click()
+    assert page.studio.recipe.corpus.distinct_lines

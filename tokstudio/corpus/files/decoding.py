@@ -80,6 +80,12 @@ def text_blocks(entry: Entry, visit: Visit, *, spread: bool = False) -> Iterator
         line += lines
 
 
+def first_text(entry: Entry, visit: Visit, size: int) -> str:
+    """About the first `size` bytes, read leniently, to tell a format by."""
+    encoding, _ = _encoding(entry, visit)
+    return entry.head[:size].decode(encoding, "replace").removeprefix("\ufeff")
+
+
 def joined(blocks: Sequence[Block]) -> Block:
     data = b"".join(block.data for block in blocks)
     return Block(data, blocks[0].line if blocks else 1, sum(block.lines for block in blocks))

@@ -33,11 +33,14 @@ def table_rows(
     """
     try:
         texts = [_batch(_joined(table, paths)) for paths in fields.sides]
+        counts = fields.count.read_all(table[fields.count.name]) if fields.count else None
     except (pa.ArrowException, KeyError, TypeError, ValueError):
+        return None
+    if fields.count and counts is None:
         return None
     if scans and not all(_is_valid(batch, scans) for batch in texts):
         return None
-    return as_rows(texts, table, fields, visit)
+    return as_rows(texts, counts, table, fields, visit)
 
 
 def csv_parser(names: list[str], separator: str, fields: Fields, visit: Visit) -> Parser:
@@ -59,6 +62,8 @@ def json_parser(example: dict[str, Any], reader: RecordReader, visit: Visit) -> 
     """For lines that are shaped like the example, and like what the reader has met so far."""
     paths = reader.fields.paths
     texts = {path[0]: _type(example.get(path[0]), path[1:]) for path in paths}
+    if count := reader.fields.count:
+        texts[count.name] = pa.int64()
     # Arrow is never left to infer a type: it would take some text for dates.
     options = pa.json.ParseOptions(
         pa.schema(texts | reader.types),

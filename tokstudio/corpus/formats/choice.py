@@ -11,9 +11,12 @@ import numpy as np
 
 from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import FieldError, NotTextError
+from tokstudio.corpus.files.decoding import first_text
 from tokstudio.corpus.files.streams import BLOCK_BYTES, Entry, Tracked
 from tokstudio.corpus.files.unpacking import read_entries
+from tokstudio.corpus.formats.counts import is_list_in_text, without_totals
 from tokstudio.corpus.formats.documents import Document, extracted, read_document
+from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS
 from tokstudio.corpus.formats.plain import read_fasta, read_fastq, read_plain, read_smiles
 from tokstudio.corpus.formats.transcripts import read_conllu, read_subtitles
 from tokstudio.corpus.ledger import FileSums
@@ -74,7 +77,7 @@ def _read_entry(entry: Entry, visit: Visit) -> Iterator[Rows | Document]:
         yield read_document(entry, name, visit)
         return
     is_plain, text_bytes = name == "text" or name in TRANSCRIPTS, 0
-    for rows in _reader(name)(entry, visit):
+    for rows in without_totals(_reader(name)(entry, visit), visit):
         sums.documents += rows.documents
         text_bytes += len(rows.batch.data)
         if not is_plain:
@@ -92,6 +95,8 @@ def _read_entry(entry: Entry, visit: Visit) -> Iterator[Rows | Document]:
 
 def _require_all_read(entry: Entry, name: str, sums: FileSums) -> None:
     """Every format passes through here, so none can stop early or lose a record unnoticed."""
+    for check in sums.checks:
+        check()
     if name not in _BINARY:
         rest = sum(map(len, iter(partial(entry.read, BLOCK_BYTES), b"")))
         sums.require("bytes of text", sums.decoded + rest, sums.parsed)
@@ -132,6 +137,8 @@ def _format(entry: Entry, visit: Visit) -> str:
         return "text"
     if named not in ("", "text"):
         return named
+    if _is_frequency_list(entry, visit):
+        return "CSV"
     is_fasta = visit.corpus.documents == "sequence" and entry.first_byte == b">"
     return "FASTA" if is_fasta else "text"
 
@@ -161,3 +168,9 @@ def _document_format(entry: Entry, visit: Visit) -> str:
         visit.ledger.keep_markup()
         return ""
     return name
+
+
+def _is_frequency_list(entry: Entry, visit: Visit) -> bool:
+    if b"\t" not in entry.head[:1000] or not without_compression(entry.name).endswith(".txt"):
+        return False
+    return is_list_in_text(first_text(entry, visit, 100 * EXAMPLE_RECORDS), EXAMPLE_RECORDS, visit)

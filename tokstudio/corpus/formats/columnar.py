@@ -147,20 +147,26 @@ def _batch_rows(
     if rows := table_rows(table, fields, visit, scans_for(entry, visit)):
         return rows
     # The text is of an unusual type, or some of it is bad, so each row is looked at by itself.
-    kept, texts = [], []
+    kept, texts, counts = [], [], []
     for index in range(len(batch)):
         try:
-            texts.append(
-                [joined(_cell(batch, index, path) for path in side) for side in fields.sides]
-            )
+            found = [joined(_cell(batch, index, path) for path in side) for side in fields.sides]
+            if count := fields.count:
+                cell = batch[count.name][index].as_py()
+                place, has_text = f"{entry.label}, row", bool(found[0].strip())
+                counts.append(count.read(cell, place, before + index + 1) if has_text else 0)
+            texts.append(found)
             kept.append(index)
+        except RecordError as error:
+            visit.reject(error)
         except (KeyError, ValueError) as error:
             fault = "not valid UTF-8" if isinstance(error, UnicodeError) else "not text"
             place = f"{entry.label}, row {before + index + 1:,}"
             names = " or ".join(repr(".".join(path)) for path in fields.paths)
             visit.reject(RecordError(place, f"the field {names} is {fault}"))
     batches = [Batch.of_bytes([row[side] for row in texts]) for side in range(len(fields.sides))]
-    return as_rows(batches, table.take(np.array(kept, np.int64)), fields, visit)
+    table = table.take(np.array(kept, np.int64))
+    return as_rows(batches, np.array(counts, np.int64), table, fields, visit)
 
 
 def _cell(batch: pa.RecordBatch, index: int, path: FieldPath) -> bytes:

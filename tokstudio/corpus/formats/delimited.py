@@ -113,8 +113,14 @@ def _csv(stream: io.BytesIO, separator: str, *, strict: bool) -> CsvReader:
 @_long_cells()
 def _first_rows(data: bytes, separator: str, count: int) -> tuple[list[Cells], list[int]]:
     """The first rows, read leniently, and where each ends."""
-    stream, rows, ends = io.BytesIO(data), list[Cells](), []
+    stream, rows, ends = io.BytesIO(data), list[Cells](), list[int]()
     for row in islice(_csv(stream, separator, strict=False), count):
+        start = ends[-1] if ends else 0
+        first, _, more = (spanned := data[start : stream.tell()]).partition(b"\n")
+        width = len(rows[-1]) if rows else first.count(b"\t") + 1
+        if more and width > 1 and _are_tab_rows(spanned.rstrip(b"\n"), separator, width):
+            row = first.decode().split(separator)
+            stream.seek(start + len(first) + 1)
         rows.append(row)
         ends.append(stream.tell())
     return rows, ends

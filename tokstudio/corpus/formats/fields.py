@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from tokstudio.corpus.errors import Candidate, FieldError
+from tokstudio.corpus.formats.counts import CountColumn, choose_counts
 from tokstudio.corpus.sources import Visit
 from tokstudio.display import printable
 
@@ -41,6 +42,8 @@ class Fields:
     #: The texts of several fields are joined into one document.
     text: tuple[FieldPath, ...]
     pair: FieldPath | None = None
+    #: In a frequency list, how often each text occurs.
+    count: CountColumn | None = None
 
     @property
     def sides(self) -> list[tuple[FieldPath, ...]]:
@@ -53,7 +56,8 @@ class Fields:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(path[0] for path in self.paths))
+        count = [self.count.name] if self.count else []
+        return list(dict.fromkeys([*(path[0] for path in self.paths), *count]))
 
     def others(self, columns: Iterable[str]) -> list[str]:
         paths = set(self.paths)
@@ -86,7 +90,21 @@ def choose_fields(examples: Examples, label: str, visit: Visit) -> Fields:
         fault = "several fields that hold text" if texts else "no field that holds text"
         raise _asking(f"{label} has {fault}.", "--text-field (repeat it for several)", candidates)
     visit.fields.update(dict.fromkeys(map(".".join, text)))
-    return Fields(text, named(visit.pair_field, "--pair-field") if visit.pair_field else None)
+    pair = named(visit.pair_field, "--pair-field") if visit.pair_field else None
+    return Fields(text, pair, _count_column(examples, text, label, visit))
+
+
+def _count_column(
+    examples: Examples, text: tuple[FieldPath, ...], label: str, visit: Visit
+) -> CountColumn | None:
+    columns = {path[0]: values for path, values in examples.items() if len(path) == 1}
+    figures = {
+        name: values
+        for name, values in columns.items()
+        if (name,) not in text and not _are_text(values)
+    }
+    words = examples[text[0]] if len(text) == 1 else []
+    return choose_counts(figures, words, list(columns), label, visit)
 
 
 def _are_text(values: list[str]) -> bool:

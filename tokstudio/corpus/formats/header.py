@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import CorpusError, RecordError
+from tokstudio.corpus.formats.counts import is_bare_list, list_header
 from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS, Fields, choose_fields, examples_of
 from tokstudio.corpus.formats.records import Numbered
 from tokstudio.corpus.sources import Visit
@@ -65,10 +66,15 @@ def find_header(rows: Sequence[Cells], label: str, visit: Visit, place: str = ""
             f"{label} starts with {len(rows):,} empty rows or more.",
             "Delete them, and add it again.",
         )
-    start = named_row(rows, visit.text_fields)
+    # Among the words of a frequency list may be "text", or the name of their own column.
+    is_bare = is_bare_list(rows, visit)
+    start = None if is_bare else named_row(rows, visit.text_fields)
+    start = list_header(rows[:_MOST_TITLE_ROWS], visit) if start is None else start
     is_named = start is not None
     start = _first_full_row(rows) if start is None else start
-    has_names = is_named or _seems_header(rows[start], rows[start + 1 :], visit.text_fields)
+    has_names = is_named or (
+        not is_bare and _seems_header(rows[start], rows[start + 1 :], visit.text_fields)
+    )
     cells = rows[start] if has_names else [""] * len(rows[start])
     names, height = _unique(cells), start + has_names
     records = [dict(zip(names, row, strict=False)) for row in rows[height:]]

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from tokstudio.corpus.batch import Batch, Rows
 from tokstudio.corpus.errors import CorpusError, RecordError
 from tokstudio.corpus.files.streams import BLOCK_BYTES
 from tokstudio.corpus.formats.fields import FieldPath, Fields, joined, text_at
-from tokstudio.corpus.segments import whole_documents
+from tokstudio.corpus.segments import Ints, whole_documents
 from tokstudio.corpus.sources import Visit
 
 if TYPE_CHECKING:
@@ -37,10 +39,14 @@ class RecordReader:
     def rows(self, records: Iterable[Numbered]) -> Iterator[Rows]:
         kept: list[dict[str, Any]] = []
         texts: list[list[bytes]] = []
-        size, sides = 0, self.fields.sides
+        counts: list[int] = []
+        size, sides, count = 0, self.fields.sides, self.fields.count
         for number, record in records:
             try:
                 found = [self._joined(record, paths, number) for paths in sides]
+                if count:
+                    cell, has_text = record.get(count.name), bool(found[0].strip())
+                    counts.append(count.read(cell, self._place, number) if has_text else 0)
             except RecordError as error:
                 self._visit.reject(error)
                 continue
@@ -48,10 +54,10 @@ class RecordReader:
             kept += [record] * self._visit.columns
             size += len(found[0])
             if size >= BLOCK_BYTES or len(texts) == _MOST_RECORDS:
-                yield self._packed(texts, kept)
-                kept, texts, size = [], [], 0
+                yield self._packed(texts, counts, kept)
+                kept, texts, counts, size = [], [], [], 0
         if texts:
-            yield self._packed(texts, kept)
+            yield self._packed(texts, counts, kept)
 
     def _joined(self, record: dict[str, Any], paths: tuple[FieldPath, ...], number: int) -> bytes:
         if len(paths) == 1:
@@ -69,10 +75,12 @@ class RecordReader:
             fault = "is not text"
         raise RecordError(f"{self._place} {number:,}", f"the field {'.'.join(path)!r} {fault}")
 
-    def _packed(self, texts: list[list[bytes]], records: list[dict[str, Any]]) -> Rows:
+    def _packed(
+        self, texts: list[list[bytes]], counts: list[int], records: list[dict[str, Any]]
+    ) -> Rows:
         batches = list(map(Batch.of_bytes, zip(*texts, strict=True)))
         table = self._columns(records) if self._visit.columns else None
-        rows = as_rows(batches, table, self.fields, self._visit)
+        rows = as_rows(batches, np.array(counts, np.int64), table, self.fields, self._visit)
         return replace(rows, mixed=frozenset(self._mixed))
 
     def _columns(self, records: list[dict[str, Any]]) -> pa.Table | None:
@@ -100,9 +108,12 @@ class RecordReader:
         return pa.table(columns) if columns else None
 
 
-def as_rows(texts: list[Batch], table: pa.Table | None, fields: Fields, visit: Visit) -> Rows:
+def as_rows(
+    texts: list[Batch], counts: Ints | None, table: pa.Table | None, fields: Fields, visit: Visit
+) -> Rows:
     """The rows whose texts these are, with the table's other columns if they are wanted."""
     first, *second = texts
+    first = replace(first, counts=counts) if fields.count else first
     rows = replace(whole_documents(first), pairs=second[0] if second else None)
     if visit.columns and table is not None and (others := fields.others(table.column_names)):
         return replace(rows, columns=table.select(others).replace_schema_metadata())

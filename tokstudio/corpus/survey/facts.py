@@ -20,6 +20,8 @@ class SourceFacts:
     encodings: tuple[str, ...] = ()
     fields: tuple[str, ...] = ()
     candidates: tuple[Candidate, ...] = ()
+    #: The columns that could hold counts.
+    count_candidates: tuple[str, ...] = ()
     has_text: bool = False
     #: Of the part that was looked at, which is all of it if `complete`.
     account: Account = field(default_factory=Account)
@@ -65,6 +67,10 @@ class Statistics:
     scripts_error: float | None
     #: The share of the documents seen that repeat an earlier one.
     duplicates: float
+    #: The same for lines that are not blank, and the commonest with how often each was seen. A
+    #: sample misses most lines that repeat only a few times.
+    repeated_lines: float
+    common_lines: tuple[tuple[str, int], ...]
     #: How many of the documents seen are up to each size in bytes, and over the size before.
     #: If there is only one document, its lines are counted instead.
     lengths: tuple[tuple[int, int], ...]

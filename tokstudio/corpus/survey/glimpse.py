@@ -32,6 +32,7 @@ _LEAST_BYTES_A_FILE = 250_000
 _PLACES = 32
 _LINES_BUDGET = 1_000_000
 _LONGEST_LINE = 400
+_WORDS_A_LINE = 12
 
 
 @dataclass
@@ -57,6 +58,27 @@ class Glimpse:
     @property
     def size(self) -> int:
         return sum(file.size for file in self.files)
+
+    @property
+    def written_bytes(self) -> float:
+        """`text_bytes`, with the rows of a frequency list as often as they occur, after a space."""
+        size = self.text_bytes
+        for rows, scale in zip(self.rows, self.scales, strict=True):
+            if (counts := rows.batch.counts) is not None:
+                sizes = np.diff(rows.batch.offsets)
+                size += scale * float((sizes + 1.0) @ counts - sizes.sum())
+        return size
+
+    def running_texts(self) -> Iterator[str]:
+        """`texts`, but of a frequency list, lines of as many words, drawn by their counts."""
+        for batch in (rows.batch for rows in self.rows):
+            texts = batch.texts()
+            if batch.counts is not None and batch.counts.any():
+                chances = batch.counts / batch.counts.sum(dtype=np.float64)
+                lines = (1 + len(texts) // _WORDS_A_LINE, _WORDS_A_LINE)
+                drawn = np.random.default_rng(0).choice(len(texts), lines, p=chances).tolist()
+                texts = [" ".join(texts[at] for at in line) for line in drawn]
+            yield from texts
 
     def texts(self) -> Iterator[str]:
         return (text for rows in self.rows for text in rows.batch.texts())

@@ -19,6 +19,8 @@ from tokstudio.recipe.presets import DEFAULT_PRESET, PRESETS
 _ANALYSED_CHARACTERS = 1_000_000
 _SLICE = 2000
 _MOST_LENGTH_BARS = 9
+_COMMON_LINES = 5
+_LONGEST_LINE = 200
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = regex.compile(r"(?V1)[\p{Han}\p{Hiragana}]|[\p{L}\p{M}--\p{Han}--\p{Hiragana}]+")
 #: A size, and the least text that gives its rarest entries enough examples.
@@ -51,9 +53,10 @@ _FEW_WORDS = 1000
 
 
 def describe(glimpses: Sequence[Glimpse]) -> Statistics:
-    text_bytes = sum(seen.text_bytes for seen in glimpses)
+    text_bytes = sum(seen.written_bytes for seen in glimpses)
     text = "\n".join(_thinned(glimpses))
-    words = Counter(_WORD.findall(text.lower())).most_common()
+    words = _words(text, glimpses).most_common()
+    repeated_lines, common_lines = _repeated_lines(glimpses)
     (scripts, error), counts = script_shares(glimpses), [count for _, count in words]
     ranks = np.unique(np.geomspace(1, len(words), 120).round().astype(int)) if words else ()
     lengths = [length for seen in glimpses for length in seen.lengths]
@@ -64,6 +67,8 @@ def describe(glimpses: Sequence[Glimpse]) -> Statistics:
         scripts=scripts,
         scripts_error=error,
         duplicates=_duplicates(glimpses),
+        repeated_lines=repeated_lines,
+        common_lines=common_lines,
         lengths=_histogram(lengths if len(lengths) > 1 else _line_lengths(glimpses)),
         lengths_of="Document" if len(lengths) > 1 else "Line",
         word_counts=tuple((int(rank), counts[rank - 1]) for rank in ranks),
@@ -87,6 +92,26 @@ def _thinned(glimpses: Sequence[Glimpse]) -> list[str]:
     chances = scales * min(_ANALYSED_CHARACTERS / characters, 1 / scales.max())
     taken = np.diff(np.ceil(np.cumsum(chances)), prepend=0) > 0
     return [text for text, _ in compress(slices, taken.tolist())]
+
+
+def _words(text: str, glimpses: Sequence[Glimpse]) -> Counter[str]:
+    """Those of the text, and of frequency lists by their counts."""
+    listed: Counter[str] = Counter()
+    for batch in (rows.batch for seen in glimpses for rows in seen.rows):
+        if batch.counts is not None:
+            for row, count in zip(batch.texts(), batch.counts.tolist(), strict=True):
+                for word in _WORD.findall(row.lower()):
+                    listed[word] += count
+    listed |= Counter(_WORD.findall(text.lower()))
+    return listed
+
+
+def _repeated_lines(glimpses: Sequence[Glimpse]) -> tuple[float, tuple[tuple[str, int], ...]]:
+    batches = (rows.batch for seen in glimpses for rows in seen.rows if rows.batch.counts is None)
+    lines = (line for batch in batches for text in batch.texts() for line in text.split("\n"))
+    seen = Counter(filter(str.strip, lines))
+    common = [(line[:_LONGEST_LINE], n) for line, n in seen.most_common(_COMMON_LINES) if n > 1]
+    return 1 - len(seen) / seen.total() if seen else 0.0, tuple(common)
 
 
 def _duplicates(glimpses: Sequence[Glimpse]) -> float:

@@ -19,6 +19,7 @@ from tokstudio.engine.characters import (
     by_character,
     character_count,
     no_characters,
+    piece_characters,
     tally_characters,
 )
 from tokstudio.engine.count.recent import RecentPieces, Tally
@@ -64,6 +65,9 @@ def count_into(
                 progress.check()
                 if stop.is_set():
                     return
+                if block.counts is not None:
+                    running.add_counted(block)
+                    continue
                 if alphabet is not None:
                     tally_characters(_bytes_of(block), block.weight, alphabet)
                 text = running.splitter.run(running.early_operations, block, segments=False)
@@ -185,6 +189,25 @@ class RunningCounts:
         self._note(size, size * block.weight, characters * block.weight, added)
         self.add(*tallies, weight=block.weight)
 
+    def add_counted(self, block: Batch) -> None:
+        """Rows of a frequency list. They stand within running text, and so have no edges."""
+        assert block.counts is not None
+        times, size = block.counts * block.weight, block.text_bytes
+        operations = [each for each in self.early_operations if not each.at_edges]
+        text = self.splitter.run(operations, block)
+        is_piece, bounds = text.order()
+        each = np.repeat(times, np.diff(bounds))
+        added: Counter[int] = Counter()
+        tokens = text.labels[text.labels != SEGMENT]
+        for token, found in zip(tokens.tolist(), each[~is_piece].tolist(), strict=True):
+            added[token] += found
+        rows = Counts(_bytes_of(block).copy(), block.offsets - block.offsets[0], times)
+        lengths, alphabet = piece_characters(rows, self._progress)
+        if self.splitter.may_delete:
+            self.add_alphabet(by_character(alphabet))
+        self._note(size, size * block.weight, int(lengths @ times), added)
+        self.add((text.data, text.starts, text.ends, each[is_piece]), weight=block.weight)
+
     def add_counts(self, counts: Counts, read_bytes: int) -> None:
         """Join what other running counts for the same pipeline hold `so_far`."""
         self._note(read_bytes, counts.text_bytes, counts.characters, counts.added)
@@ -266,4 +289,5 @@ def _single_weights(counts: Counts, chosen: slice | Ints) -> int | Ints:
 
 def parts(batch: Batch) -> Iterator[Batch]:
     for first, last in blocks(batch.offsets, BLOCK_BYTES):
-        yield Batch(batch.data, batch.offsets[first : last + 1], batch.source, batch.weight)
+        counts = None if batch.counts is None else batch.counts[first:last]
+        yield replace(batch, offsets=batch.offsets[first : last + 1], counts=counts)

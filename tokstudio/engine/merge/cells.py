@@ -67,6 +67,8 @@ def lay_out(
     # Equal counts go side by side. Sorting 16 bits takes linear time, and few counts need more.
     kinds = pieces.counts if pieces.singles is None else 2 * pieces.counts + pieces.singles
     order = np.argsort(np.minimum(kinds, 0xFFFF).astype(np.uint16), kind="stable")
+    heavy = order[len(order) - np.count_nonzero(kinds >= 0xFFFF) :]
+    heavy[:] = heavy[np.argsort(kinds[heavy], kind="stable")]
     starts = np.empty(len(order) + 1, np.int64)
     total = _place(order, pieces.lengths, kinds, starts)
     if total > _MOST_CELLS:

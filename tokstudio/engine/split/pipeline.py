@@ -83,7 +83,7 @@ def _compile(pipeline: Pipeline) -> tuple[tuple[Operation, ...], bool]:
         if step["type"] == "Metaspace":
             operations += _metaspace(step, tokens, normalizers, steps[:index])
         elif step["type"] == "ByteLevel":
-            operations += _byte_level(step, last=index == len(steps) - 1)
+            operations += _byte_level(step, first=not index, last=index == len(steps) - 1)
         else:
             operations.append(_cutter(step))
     if _ends_in_bytes(normalizers) and not any(step["type"] in _REWRITING for step in steps):
@@ -128,9 +128,9 @@ def _normalizer_operations(steps: list[Json]) -> Iterator[Operation]:
     while steps:
         step, taken = steps[0], 1
         if step["type"] == "Prepend":
-            yield Substitute(Beginnings(), step["prepend"])
+            yield _at_edges(Substitute(Beginnings(), step["prepend"]))
         elif step["type"] == "Strip":
-            yield from _strip(step)
+            yield from map(_at_edges, _strip(step))
         elif step["type"] == "Replace" and not _by_character(step):
             yield _replace(step)
         else:
@@ -138,6 +138,12 @@ def _normalizer_operations(steps: list[Json]) -> Iterator[Operation]:
                 taken += 1
             yield _by_cluster(steps[:taken])
         steps = steps[taken:]
+
+
+def _at_edges(operation: Operation) -> Operation:
+    """Counted words are spared these, so they cannot be left to the distinct pieces."""
+    operation.at_edges, operation.respells = True, False
+    return operation
 
 
 def _by_character(step: Json) -> bool:
@@ -232,9 +238,10 @@ def _cutter(step: Json) -> Operation:
     return _fastest(with_matcher, cutters.LibraryCut(_backend([], [step])))
 
 
-def _byte_level(step: Json, *, last: bool) -> Iterator[Operation]:
+def _byte_level(step: Json, *, first: bool, last: bool) -> Iterator[Operation]:
     if step["add_prefix_space"]:
-        yield Substitute(Beginnings(unless=" "), " ")
+        prefix = Substitute(Beginnings(unless=" "), " ")
+        yield _at_edges(prefix) if first else prefix
     if step["use_regex"]:
         yield Scanner(parse(GPT2_SPLIT))
     if not last:
@@ -247,13 +254,14 @@ def _metaspace(
     """Spaces become markers last, so that counting can leave that to the distinct pieces."""
     markers = " " + step["replacement"]
     if step["prepend_scheme"] == "always":
-        yield Substitute(Beginnings(markers), " ")
+        prefix = Substitute(Beginnings(markers), " ")
+        yield prefix if earlier else _at_edges(prefix)
     elif step["prepend_scheme"] == "first":
         kinds = {each["type"] for each in (*normalizers, *earlier)}
         uncut = not earlier and not any(token.normalized for token in tokens)
         in_place = kinds <= _KEEP_THE_START and uncut if normalizers else not kinds & _REWRITING
         library = None if in_place else _backend(normalizers, earlier, tokens)
-        yield Substitute(FirstBeginnings(markers, library), " ")
+        yield _at_edges(Substitute(FirstBeginnings(markers, library), " "))
     if step["split"]:
         yield Scanner(Char(charsets.one_of(markers)), "MergedWithNext")
     yield MarkSpaces(step["replacement"])

@@ -89,6 +89,8 @@ class Operation:
     respells = False
     #: True if the operation has to know where the segments start.
     positional = False
+    #: True if the operation changes only the start or the end of a text, such as by a prefix.
+    at_edges = False
 
     def __call__(self, text: CutText, buffers: Buffers) -> CutText:
         raise NotImplementedError

@@ -29,7 +29,6 @@ STAGE = "Finding candidates"
 #: The columns of a row of pairs: both numbers, how often they occur, and one place where they do.
 _KEY, _WEIGHT, _START = range(3)
 _LOW_HALF = (1 << 32) - 1
-_HEAVIEST = (1 << 31) - 1
 _HASH_FACTOR = 0x5851F42D4C957F2D
 #: Pairs are looked up about this many at a time, so that their cache misses overlap.
 _GROUP = 128
@@ -223,7 +222,7 @@ def _count(
                 run += 1
             row = _U(members)
             group[row, _KEY], group[row, _START] = left << 32 | right, at - 1
-            group[row, _WEIGHT] = min(weights[_U(run)], _HEAVIEST)
+            group[row, _WEIGHT] = weights[_U(run)]
             members += (at == expected) & (min(left, right) >= first)
             left, expected = right, at + 1
         if members >= _GROUP or start + 64 >= stop:

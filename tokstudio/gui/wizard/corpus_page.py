@@ -6,10 +6,10 @@ import math
 from functools import partial
 
 from tokstudio.corpus.survey.facts import Statistics, Suggestion
-from tokstudio.display import byte_size, counted
+from tokstudio.display import byte_size, counted, printable
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.widgets.banner import Banner
-from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, column, row
+from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, clear, column, row
 from tokstudio.gui.widgets.corpus.picker import CorpusPicker
 from tokstudio.gui.widgets.plots.plot import Plot
 from tokstudio.gui.widgets.plots.series import Series
@@ -108,17 +108,21 @@ class SurveyTile(Tile):
         super().__init__("What is in it", actions=[self._basis])
         self.documents, self.text = Stat("Documents"), Stat("Text")
         self.script, self.duplicates = Stat("Main script"), Stat("Duplicate documents")
+        self.repeated = Stat("Repeated lines")
+        self.repeats_title = Label(role="muted", wrap=True)
+        self.repeats = column(spacing=2)
         self.lengths = Plot("Document length", "Bytes, up to", "Number seen")
         self.words = Plot("Word frequency", "Rank", "Times seen", log_x=True, log_y=True)
         self._scripts, self._common = ElidedLabel(role="muted"), ElidedLabel(role="muted")
         self._shown: Statistics | None = None
         for plot in (self.lengths, self.words):
             plot.setFixedHeight(_PLOT_HEIGHT)
-        stats = (self.documents, self.text, self.script, self.duplicates)
+        stats = (self.documents, self.text, self.script, self.duplicates, self.repeated)
         add(
             self.body,
             row(*((stat, 1) for stat in stats)),
             column(self._scripts, self._common, spacing=2),
+            column(self.repeats_title, self.repeats, spacing=2),
             row((self.lengths, 1), (self.words, 1), spacing=SECTION),
         )
 
@@ -138,7 +142,17 @@ class SurveyTile(Tile):
         ]
         self._scripts.setText(f"Letters{_margin(found)}: {', '.join(shares) or 'none'}")
         self._common.setText(f"Commonest words: {', '.join(found.common_words) or 'none'}")
+        self._show_repeats(found)
         self._plot(found)
+
+    def _show_repeats(self, found: Statistics) -> None:
+        self.repeated.set_value(f"{found.repeated_lines:.0%}{'' if found.exact else ' seen'}")
+        where = "" if found.exact else " in the sample (the whole text usually repeats more)"
+        self.repeats_title.setText(f"Commonest repeated lines{where}:")
+        self.repeats_title.setVisible(bool(found.common_lines))
+        clear(self.repeats)
+        for line, times in found.common_lines:
+            add(self.repeats, ElidedLabel(f"{times:,} ×  {printable(line.strip().expandtabs(4))}"))
 
     def _plot(self, found: Statistics) -> None:
         counts = [count for _, count in found.lengths]

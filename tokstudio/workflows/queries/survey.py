@@ -63,11 +63,12 @@ def _facts(seen: Glimpse) -> SourceFacts:
     return SourceFacts(
         files=len(seen.files),
         size=seen.size,
-        text_bytes=round(seen.text_bytes),
+        text_bytes=round(seen.written_bytes),
         formats=tuple(visit.formats),
         encodings=tuple(visit.encodings),
         fields=tuple(visit.fields),
         candidates=visit.candidates,
+        count_candidates=tuple(visit.count_candidates),
         has_text=has_text,
         account=account,
         complete=seen.complete,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from tokstudio.corpus import repeats
 from tokstudio.corpus.batch import Batch
 from tokstudio.corpus.files import scan_kernels
 from tokstudio.engine.count.counting import count
@@ -39,6 +40,7 @@ def warm_up(progress: Progress = SILENT) -> None:
         preload,
         *(partial(_train, preset, progress) for preset in _PRESETS[1:]),
         *(partial(_use, preset, progress) for preset in _PRESETS),
+        repeats.warm_up,
         _cut_in_rare_ways,
         _merge_in_wide_cells,
     ]

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from tokstudio.corpus.encodings import ENCODINGS
-from tokstudio.corpus.errors import Candidate, EncodingError, FieldError, RecordError
+from tokstudio.corpus.errors import Candidate, CountError, EncodingError, FieldError, RecordError
 from tokstudio.corpus.sources import source_name
 from tokstudio.corpus.survey.facts import SourceFacts
 from tokstudio.display import byte_size, counted, printable
@@ -30,7 +30,7 @@ from tokstudio.gui.widgets.corpus.browser import FileBrowser
 from tokstudio.gui.widgets.options_form import CONTROL_WIDTH, ComboBox, SpinBox
 from tokstudio.gui.widgets.tables import RIGHT, fit_rows, one_line, style_table
 from tokstudio.gui.widgets.text import Label, describe, tooltip
-from tokstudio.recipe.corpus import MAX_WEIGHT, Corpus, Source, field_names
+from tokstudio.recipe.corpus import MAX_WEIGHT, NO_COUNTS, Corpus, Source, field_names
 
 _MOST_FIELDS_SHOWN = 5
 
@@ -47,7 +47,7 @@ class SourceDetails(QWidget):
         self.banner = Banner()
         self.browser = FileBrowser(studio)
         self.fields = FieldTicks()
-        self.encoding = ComboBox()
+        self.encoding, self.count = ComboBox(), ComboBox()
         self._shown: object = None
         self.weight = SpinBox()
         self.weight.setDecimals(2)
@@ -63,15 +63,20 @@ class SourceDetails(QWidget):
         self._encoding_section = _titled(
             "Encoding", self.encoding, "Change it if the text looks garbled."
         )
-        self._encoding_section.setFixedWidth(CONTROL_WIDTH)
+        self._count_section = _titled(
+            "Count field", self.count, "The column that says how often each row occurs."
+        )
+        for section in (self._count_section, self._encoding_section):
+            section.setFixedWidth(CONTROL_WIDTH)
         weight = _titled("Weight", self.weight, Source.model_fields["weight"].description or "")
         weight.setFixedWidth(CONTROL_WIDTH // 2)
         self.weight.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
-        self.settings = row(self._encoding_section, weight, spacing=SECTION)
+        self.settings = row(self._count_section, self._encoding_section, weight, spacing=SECTION)
         self._reading = panel(column(self.browser, row(self.settings, STRETCH), spacing=12))
         # The banner goes with the first tick, and must not move the next box from under the mouse.
         self.setLayout(column(self._field_section, self.banner, self._reading, self.account))
-        self.encoding.currentIndexChanged.connect(partial(self._picked, "encoding", self.encoding))
+        for name, box in (("encoding", self.encoding), ("count_field", self.count)):
+            box.currentIndexChanged.connect(partial(self._picked, name, box))
         self.fields.ticked.connect(partial(self.edited.emit, "text_field"))
         self.weight.valueChanged.connect(partial(self.edited.emit, "weight"))
 
@@ -80,7 +85,7 @@ class SourceDetails(QWidget):
         if self.weight.value() != source.weight:
             with QSignalBlocker(self.weight):
                 self.weight.setValue(source.weight)
-        shown = (source.location, source.encoding, source.text_field, facts)
+        shown = (source.location, source.encoding, source.text_field, source.count_field, facts)
         if shown == self._shown:
             return
         self._shown = shown
@@ -96,6 +101,10 @@ class SourceDetails(QWidget):
         self._encoding_section.setVisible(source.kind in ("path", "hub") and bool(is_encoded))
         self.fields.show_fields(facts.candidates, field_names(source.text_field) or facts.fields)
         self._field_section.setVisible(bool(facts.candidates or source.text_field))
+        names = {name: printable(name) for name in facts.count_candidates}
+        found = ", ".join(facts.account.count_fields)
+        _fill(self.count, source.count_field, found, {NO_COUNTS: "None: each row once"} | names)
+        self._count_section.setVisible(bool(names or found or source.count_field))
 
     def _show_error(self, source: Source, facts: SourceFacts) -> None:
         error = facts.error
@@ -103,6 +112,10 @@ class SourceDetails(QWidget):
         if isinstance(error, FieldError) and error.candidates:
             self.banner.show_message(f"{error.cause} Tick those to use.", "warning")
             self._reading.hide()
+        elif isinstance(error, CountError):
+            off = ("Read without counts", partial(self.edited.emit, "count_field", NO_COUNTS))
+            message = f"{error.cause} {error.advice}."
+            self.banner.show_message(message, "danger", off, *self._record_remedies(error))
         elif isinstance(error, RecordError):
             self.banner.show_message(error.cause, "danger", *self._record_remedies(error))
         elif error:
@@ -113,14 +126,25 @@ class SourceDetails(QWidget):
         elif facts.account.bad_records:
             skipped = counted(facts.account.bad_records, "bad record")
             self.banner.show_message(f"Skipping {skipped} in the part that was looked at.")
+        elif facts.account.count_fields:
+            name = printable(facts.account.count_fields[0])
+            self.banner.show_message(
+                f"A frequency list: each row counts as often as “{name}” says."
+            )
+        elif facts.account.offered_counts:
+            name = facts.account.offered_counts[0]
+            use = ("Use as counts", partial(self.edited.emit, "count_field", name))
+            message = f"Each row counts once. Does “{printable(name)}” say how often it occurs?"
+            self.banner.show_message(message, "info", use)
         else:
             self.banner.clear()
 
-    def _record_remedies(self, error: RecordError) -> Iterable[Action]:
+    def _record_remedies(self, error: RecordError | CountError) -> Iterable[Action]:
         if isinstance(error, EncodingError) and error.likely:
             name = ENCODINGS.get(error.likely, error.likely)
             yield f"Read as {name}", partial(self.edited.emit, "encoding", error.likely)
-        yield "Skip bad records", self.skip_requested.emit
+        if isinstance(error, RecordError):
+            yield "Skip bad records", self.skip_requested.emit
         yield "I have corrected it", self.retry_requested.emit
 
     def _show_account(self, source: Source, facts: SourceFacts) -> None:
@@ -277,6 +301,7 @@ def _holds(facts: SourceFacts | None) -> str:
         return "Choose its text field" if needs_field else "Cannot be used"
     files = facts.account.found.files - facts.account.count("file")
     parts = [counted(files, "file")] * (files > 1) + [", ".join(facts.formats)]
+    parts += ["frequency list"] * bool(facts.account.count_fields)
     left_out = sum(item.count for item in facts.account.left_out if item.unit != "word")
     text = " · ".join(parts + [f"{left_out:,} left out"] * bool(left_out))
     return text[:1].upper() + text[1:]

@@ -235,7 +235,7 @@ def _identity(source: Source) -> tuple[str, str]:
 def _as_surveyed(corpus: Corpus) -> Corpus:
     """The corpus without the settings that make no difference to a survey."""
     sources = [source.replace(weight=1) for source in corpus.sources]
-    return corpus.replace(sources=sources, sample_bytes=0, held_out=0, seed=0)
+    return corpus.replace(sources=sources, sample_bytes=0, held_out=0, seed=0, distinct_lines=False)
 
 
 def corpus_name(corpus: Corpus) -> str:
