@@ -13,6 +13,8 @@ icon = str(root / "build" / {"darwin": "tokstudio.icns"}.get(sys.platform, "toks
 chardet_data, chardet_binaries, chardet_modules = collect_all("chardet")
 # transformers finds its modules by reading its own source folder, and then imports them by name.
 transformers_sources = collect_data_files("transformers", include_py_files=True, excludes=["**/*.pyc"])
+# resiliparse makes its modules when it is loaded.
+resiliparse_modules = [f"resiliparse.{name}" for name in ("_resiliparse", "extract", "parse")]
 # The count cache asks for these.
 extractor_versions = [*copy_metadata("pypdfium2"), *copy_metadata("resiliparse")]
 
@@ -22,7 +24,7 @@ analysis = Analysis(
     binaries=chardet_binaries,
     datas=[(str(root / "resources"), "tokstudio/resources"), *chardet_data, *collect_data_files("iso639"), *transformers_sources, *extractor_versions],
     # Pages and jobs are imported by name, where PyInstaller cannot see them.
-    hiddenimports=[*collect_submodules("tokstudio"), *chardet_modules, "resiliparse._resiliparse", "transformers.models.auto.tokenization_auto"],
+    hiddenimports=[*collect_submodules("tokstudio"), *chardet_modules, *resiliparse_modules, "transformers.models.auto.tokenization_auto"],
     excludes=["tkinter", "PySide6.QtQml", "PySide6.QtQuick"],
     # Numba caches a compiled function only if it can find the function's source file.
     module_collection_mode={"tokstudio": "py"},
