@@ -3,9 +3,12 @@
 import gzip
 import io
 import os
+import signal
 import subprocess
 import sys
 import tarfile
+import threading
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -20,10 +23,12 @@ from tokstudio.corpus.extraction.legibility import legible
 from tokstudio.corpus.extraction.messages import Request, Unreadable
 from tokstudio.corpus.extraction.serving import extract
 from tokstudio.corpus.reader import Reader
+from tokstudio.engine.count.cache import count_corpus
 from tokstudio.errors import Cancelled
 from tokstudio.files import app_folder
 from tokstudio.progress import Progress
 from tokstudio.recipe.corpus import Corpus
+from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.workflows.queries.survey import survey
 
 TEXT = "The heron waits.\n\nबगुला ينتظر\n"
@@ -383,3 +388,21 @@ def test_cancel_ends_the_processes_at_once(tmp_path):
     with pytest.raises(Cancelled):
         list(Reader(Corpus.of(path), progress=Progress(cancelled=started)).batches())
     assert not started()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no pthread_kill.")
+def test_ctrl_c_reaches_the_thread_that_waits_for_a_document(tmp_path, monkeypatch):
+    ask, answers = pool._Process.ask, []
+
+    def endless(process, requests):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        with suppress(subprocess.TimeoutExpired):
+            process._child.wait(30)
+        answers.append(ask(process, requests))
+        return answers[-1]
+
+    monkeypatch.setattr(pool._Process, "ask", endless)
+    pages(tmp_path, 1)
+    with pytest.raises(KeyboardInterrupt):
+        count_corpus(Corpus.of(tmp_path), Pipeline())
+    assert answers == [[]]

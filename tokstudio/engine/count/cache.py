@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,8 @@ def count_corpus(
 
     The cache holds the corpus's words, so it is read and written only if `cache` says so.
     """
-    reader = Reader(corpus, part=part, progress=progress)
+    interrupted = threading.Event()
+    reader = Reader(corpus, part=part, progress=progress.relayed(also_stop=interrupted.is_set))
     entries = _Entries(pipeline)
     # The fingerprint takes a pass over the corpus, unless counting has just made one.
     if cache and entries.exist() and (found := entries.load(reader.fingerprint())):
@@ -53,7 +55,7 @@ def count_corpus(
     if cluster:
         counts = count_on_cluster(reader.batches(), pipeline, cluster, progress)
     else:
-        counts = count(reader.batches(), pipeline, progress=progress)
+        counts = count(reader.batches(), pipeline, progress=progress, interrupted=interrupted)
     if cache:
         entries.save(reader.fingerprint(), counts, reader.findings())
     return counts, reader.record

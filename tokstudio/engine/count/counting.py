@@ -39,16 +39,24 @@ def count(
     *,
     threads: int | None = None,
     progress: Progress = SILENT,
+    interrupted: threading.Event | None = None,
 ) -> Counts:
-    """The pipeline's added tokens are cut out first, and counted apart."""
+    """The pipeline's added tokens are cut out first, and counted apart.
+
+    Ctrl+C sets `interrupted`, by which a source of batches that is slow can learn to stop.
+    """
     splitter = Splitter(pipeline)
     running = RunningCounts(splitter, progress)
-    count_into(running, batches, threads or THREADS, progress)
+    count_into(running, batches, threads or THREADS, progress, interrupted)
     return running.finish()
 
 
 def count_into(
-    running: RunningCounts, batches: Iterable[Batch], threads: int, progress: Progress
+    running: RunningCounts,
+    batches: Iterable[Batch],
+    threads: int,
+    progress: Progress,
+    interrupted: threading.Event | None = None,
 ) -> None:
     source, stop = _Shared(iter(batches)), threading.Event()
 
@@ -78,9 +86,13 @@ def count_into(
             running.add_alphabet(by_character(alphabet))
 
     with ThreadPoolExecutor(threads, "count") as pool:
-        workers = [pool.submit(work) for _ in range(threads)]
         try:
+            workers = [pool.submit(work) for _ in range(threads)]
             wait(workers, return_when=FIRST_EXCEPTION)
+        except KeyboardInterrupt:
+            if interrupted:
+                interrupted.set()
+            raise
         finally:
             stop.set()
     for worker in workers:
