@@ -60,6 +60,7 @@ TRIED = {
     "corpus.held_out": (0.5, {"corpus.documents": "line"}),
     "corpus.seed": (1, SHARE),
     "corpus.skip_bad": (True, {"corpus.sources": [{"location": "broken.jsonl"}]}),
+    "corpus.raw_datasets": (True, {"corpus.sources": [{"location": "table"}]}),
     "base.tokenizer": ("other", {}),
     "base.add": (30, {}),
     "base.rename": ([("<|pad|>", "<|fill|>")], {}),
@@ -108,6 +109,7 @@ GUARDS = {
     "corpus.sources.0.weight",
     "corpus.sample_bytes",
     "corpus.skip_bad",
+    "corpus.raw_datasets",
     "corpus.format",
     "corpus.extract",
     "corpus.include",
@@ -133,6 +135,7 @@ def options_of(kind):
 def files(tmp_path_factory):
     root = tmp_path_factory.mktemp("used")
     (root / "folder").mkdir()
+    (root / "table").mkdir()
     rows = [json.dumps({"text": line, "title": line[::-1].upper(), "n": 1}) for line in LINES]
     texts = {
         "lines.txt": LINES,
@@ -140,6 +143,8 @@ def files(tmp_path_factory):
         "folder/more.md": [*russian(2, 500).upper().splitlines(), ENGLISH[-8000:]],
         "list.txt": [f"{word}\t{len(word)}" for word in sorted(set(" ".join(LINES).split()))],
         "page.html": [f"<p>{line}</p>" for line in LINES],
+        "table/part.txt": LINES,
+        "table/_committed_1": LINES[:99],
         "rows.jsonl": rows,
         "broken.jsonl": [*rows, "{broken", *rows],
     }

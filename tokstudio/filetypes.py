@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 _FORMATS = {
@@ -44,6 +44,15 @@ _CODE = (
 )
 _SYSTEM_NAMES = {"__MACOSX", "__pycache__", "desktop.ini", "Thumbs.db"}
 _DATASET_METADATA = {"dataset_dict.json", "dataset_info.json", "dataset_infos.json"}
+TRAINING_SPLIT = re.compile(r"(?<![a-z])train(ing)?(?![a-z])")
+_OTHER_SPLIT = re.compile("test|val|dev|unsupervised")
+_PARQUET_SUMMARIES = ("_metadata", "_common_metadata")
+#: What Spark, Delta Lake and Hadoop write beside a table of any format.
+_BOOKKEEPING = re.compile(
+    r"_(?:SUCCESS|(?:common_|spark_)?metadata|delta_log|change_data|temporary"
+    r"|(?:committed|started)_(?:vacuum)?\d+)"
+)
+_TELLING = re.compile(r"(?i)train|\.parquet$|dataset_dict\.json$")
 
 
 def without_compression(name: str) -> str:
@@ -89,6 +98,68 @@ def concerns_pages(name: str) -> bool:
     path = without_compression(name.lower())
     is_part = path.endswith(_PAGE_PARTS) or bool(_SAVED_FOLDER.search(path))
     return is_part or document_format(name) in PAGES
+
+
+class DatasetLayout:
+    """What the paths in a folder or archive say about the datasets saved there.
+
+    The path of a folder ends with a slash. With `raw`, only what cannot be read is left out.
+    """
+
+    def __init__(self, paths: Iterable[str] = (), *, raw: bool) -> None:
+        self._raw = raw
+        #: The folders that hold Parquet files, a `DatasetDict`, and a training split.
+        self._parquet: set[str] = set()
+        self._saved: set[str] = set()
+        self._training: set[str] = set()
+        for path in paths:
+            self.add(path)
+
+    def add(self, path: str) -> None:
+        for folder, name, is_folder in _steps(path) if _TELLING.search(path) else ():
+            if is_folder and TRAINING_SPLIT.search(name.lower()):
+                self._training.add(folder)
+            elif not is_folder and name == "dataset_dict.json" and not self._raw:
+                self._saved.add(folder)
+            elif not is_folder and format_of(name) == "Parquet":
+                self._parquet.add(folder)
+
+    def reason_to_leave_out(self, path: str) -> str:
+        for folder, name, is_folder in _steps(path) if self._saved or "/_" in f"/{path}" else ():
+            is_split = is_folder and folder in self._saved and folder in self._training
+            if is_split and not TRAINING_SPLIT.search(name.lower()):
+                return "not the training split"
+            if self._raw:
+                if folder in self._parquet and not is_folder and name in _PARQUET_SUMMARIES:
+                    return "dataset metadata"
+            elif _BOOKKEEPING.fullmatch(name):
+                return "dataset metadata"
+            elif folder in self._parquet and _is_set_aside(name):
+                return "named with _ beside Parquet files"
+        return ""
+
+    def may_be_other_split(self, path: str) -> bool:
+        """Whether it is worth looking through a whole tar file for a training split."""
+        folder, _, name = path.lower().rpartition("/")
+        split = folder.rpartition("/")[2]
+        if self._raw or not name.endswith(".arrow") or TRAINING_SPLIT.search(split):
+            return False
+        return bool(self._saved or _OTHER_SPLIT.search(split))
+
+    def may_be_set_aside(self, path: str) -> bool:
+        return "/_" in f"/{path}" and any(map(_is_set_aside, path_parts(path)))
+
+
+def _steps(path: str) -> Iterator[tuple[str, str, bool]]:
+    """Each name in a path, after its folder, and whether it is a folder too."""
+    parts = path_parts(path)
+    for at, name in enumerate(parts):
+        yield "/".join(parts[:at]), name, at + 1 < len(parts) or path.endswith("/")
+
+
+def _is_set_aside(name: str) -> bool:
+    """As pyarrow has it, but for source code and for partitions such as _day=1."""
+    return name.startswith("_") and "=" not in name and not name.endswith(_CODE)
 
 
 class Neighbours(NamedTuple):

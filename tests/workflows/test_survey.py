@@ -1,6 +1,7 @@
 import gzip
 import pickle
 import random
+import shutil
 
 import pytest
 
@@ -129,3 +130,29 @@ def test_scripts_follow_the_true_sizes_within_the_stated_error(tmp_path, layout)
 def test_no_error_is_stated_for_a_file_whose_start_alone_was_seen(tmp_path):
     data = (written_in("Latin", 9_000_000) + written_in("Greek", 9_000_000)).encode()
     assert described(saved(tmp_path / "a.txt.gz", gzip.compress(data, 1))).scripts_error is None
+
+
+def test_a_zip_of_very_many_files_is_estimated_from_its_first(tmp_path, monkeypatch):
+    monkeypatch.setattr("tokstudio.corpus.survey.glimpse._MOST_MEMBERS", 50)
+    for index in range(1000):
+        saved(tmp_path / "in" / f"{index}.txt", "The heron waits.")
+    found = described(shutil.make_archive(tmp_path / "in", "zip", tmp_path / "in"))
+    assert not found.exact
+    assert (found.documents, found.text_bytes) == pytest.approx((1000, 16_000), rel=0.05)
+
+
+def test_a_long_text_is_shown_from_its_start(tmp_path, english):
+    corpus = Corpus.of(saved(tmp_path / "a.txt", english), documents="paragraph")
+    found = look_into(corpus, corpus.sources[0])
+    assert not found.is_whole and len(found.documents) > 1
+    assert len("".join(found.documents)) > 5000 and english.startswith("".join(found.documents))
+
+
+def test_a_slow_list_of_members_is_cut_short_unless_all_are_asked_for(tmp_path, monkeypatch):
+    monkeypatch.setattr("tokstudio.corpus.survey.browsing._LISTING_SECONDS", -1)
+    for name in "abc":
+        saved(tmp_path / "in" / name, name)
+    corpus = Corpus.of(shutil.make_archive(tmp_path / "in", "gztar", tmp_path, "in"))
+    first, every = (look_into(corpus, corpus.sources[0], patient=each) for each in (False, True))
+    assert (list(first.files), first.is_whole) == (["in/a"], False)
+    assert (list(every.files), every.is_whole) == (["in/a", "in/b", "in/c"], True)

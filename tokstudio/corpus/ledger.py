@@ -47,6 +47,8 @@ class FileSums:
 @dataclass
 class Ledger:
     file: FileSums = field(default_factory=FileSums)
+    #: The bytes of the files that have been read or left out so far.
+    passed: int = 0
     _found: Counter[str] = field(default_factory=Counter)
     _read: Counter[str] = field(default_factory=Counter)
     _empty: int = 0
@@ -58,6 +60,11 @@ class Ledger:
     _count_fields: dict[str, None] = field(default_factory=dict)
     _offered_counts: dict[str, None] = field(default_factory=dict)
     _repeats: Repeats = field(default_factory=Repeats)
+
+    @property
+    def found(self) -> int:
+        """The bytes of the files that have been found so far."""
+        return self._found["size"]
 
     def find(self, size: int, files: int = 1) -> None:
         """Count files that a folder or an archive lists. Each must be read or left out."""
@@ -112,6 +119,7 @@ class Ledger:
             return
         self._read["files"] += 1
         self._read["size"] += size
+        self.passed += size
         self._found["records"] += file.held
         if has_records:
             self._read["records"] += file.documents + file.blank
@@ -138,6 +146,7 @@ class Ledger:
     def _leave(
         self, unit: Unit, reason: str, name: str, place: str = "", count: int = 1, size: int = 0
     ) -> None:
+        self.passed += size
         named = self._named.setdefault((unit, reason), [])
         if len(named) < MOST_NAMED:
             item = LeftOut(unit=unit, reason=reason, name=name, place=place, count=count, size=size)

@@ -32,7 +32,7 @@ from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus
 
 #: Raise this when the same files and options begin to give other text.
-_RULES_VERSION = 6
+_RULES_VERSION = 7
 #: Another release of these may give other text, too.
 _EXTRACTORS = ("pypdfium2", "resiliparse")
 

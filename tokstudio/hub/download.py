@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -13,7 +12,7 @@ from huggingface_hub import get_cached_repo_tree, hf_hub_download, snapshot_down
 from huggingface_hub.errors import CachedRepoTreeNotFoundError, LocalEntryNotFoundError
 from huggingface_hub.utils.tqdm import tqdm
 
-from tokstudio.filetypes import clutter, format_of
+from tokstudio.filetypes import TRAINING_SPLIT, clutter, format_of
 from tokstudio.hub.client import call
 from tokstudio.hub.errors import HubError, HubUnavailable
 from tokstudio.hub.names import repo_problem
@@ -26,7 +25,6 @@ _TOKENIZER_FILES = (
     "chat_template.jinja",
     "config.json",
 )
-_TRAINING_SPLIT = re.compile(r"(?<![a-z])train(ing)?(?![a-z])")
 
 
 def tokenizer_files(name: str, progress: Progress = SILENT) -> Path:
@@ -93,7 +91,7 @@ def _data_files(paths: list[str], inside: str) -> list[str]:
     ]
     # Beside other data, a workbook is a copy of it or a description.
     data = [path for path in data if format_of(path) != "Excel"] or data
-    return [path for path in data if _TRAINING_SPLIT.search(path.lower())] or data
+    return [path for path in data if TRAINING_SPLIT.search(path.lower())] or data
 
 
 def _reporter(progress: Progress, before: int, total: int) -> Any:

@@ -179,6 +179,12 @@ class Corpus(Options):
         "Count and skip lines or rows that cannot be read, instead of stopping.",
         advanced=True,
     )
+    raw_datasets: bool = option(
+        False,
+        "Read datasets raw",
+        "Read every split and bookkeeping file of a saved dataset, and leave its JSON undecoded.",
+        advanced=True,
+    )
 
     @field_validator("sample_bytes", mode="before")
     @classmethod

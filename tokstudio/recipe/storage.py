@@ -70,6 +70,7 @@ def _from_format_1(values: dict[str, Any]) -> None:
     if isinstance(corpus := values.setdefault("corpus", {}), dict):
         corpus.setdefault("extract", "never")
         corpus.setdefault("count_field", NO_COUNTS)
+        corpus.setdefault("raw_datasets", bool(corpus.get("sources")))
     for steps in map(values.get, ("normalizers", "pre_tokenizers")):
         for step in steps if isinstance(steps, list) else ():
             match step:

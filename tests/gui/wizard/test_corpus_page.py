@@ -258,6 +258,17 @@ def test_an_archive_in_a_folder_opens_into_its_members(page, add, wait, folder, 
     assert first_lines(page).startswith("Text of deep/Caf")
 
 
+def test_a_web_page_shows_its_words_and_a_damaged_file_its_fault(page, add, wait, tmp_path):
+    saved(tmp_path / "in" / "a.html", "<style>p {}</style><p>The <b>her</b>on&amp;egret</p>")
+    saved(tmp_path / "in" / "b.jsonl", '{"text": "good"}\n{oops\n')
+    add(tmp_path / "in")
+    assert first_lines(page) == "The heron&egret"
+    control(page, "Files").selectRow(1)
+    wait()
+    assert "b.jsonl, line 2" in page.picker.details.browser.notice.text()
+    assert first_lines(page) == "good"
+
+
 def test_what_is_left_out_of_any_source_is_named_with_its_reason(page, add, wait, folder):
     add(folder, saved(folder.parent / "other.txt", "Other"))
     notice = page.picker.left_out

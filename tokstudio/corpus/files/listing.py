@@ -14,7 +14,7 @@ from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.files.outputs import Outputs, is_output, own_folders
 from tokstudio.corpus.sources import Visit, readable_path, source_name
 from tokstudio.files import is_scaffolding, user_path
-from tokstudio.filetypes import ALONE, Neighbours, clutter
+from tokstudio.filetypes import ALONE, DatasetLayout, Neighbours, clutter
 from tokstudio.recipe.corpus import HUB_PREFIX, SAMPLE_NAME
 
 
@@ -91,13 +91,13 @@ def _sample(name: str) -> str:
 def _hub_files(visit: Visit) -> list[File]:
     from tokstudio.hub.download import dataset_files
 
-    files = []
+    files, layout = [], DatasetLayout(raw=visit.corpus.raw_datasets)
     for path in dataset_files(visit.source.location, visit.progress):
         # The Hub's cache keeps a repository's files under snapshots/<commit>/.
         inside = path.as_posix().rpartition("/snapshots/")[2].partition("/")[2]
         status = path.stat()
         visit.ledger.find(status.st_size)
-        if reason := reason_to_leave_out(inside, visit):
+        if reason := reason_to_leave_out(inside, visit) or layout.reason_to_leave_out(inside):
             visit.ledger.leave_file(inside, reason, status.st_size)
         else:
             files.append(File(str(path), status.st_size, status.st_mtime_ns, inside))
@@ -142,12 +142,15 @@ def _walk(root: str, visit: Visit) -> Iterator[tuple[str, str, tuple[int, int]]]
         with os.scandir(folder) as scan:
             entries = {entry.name: entry for entry in scan if not is_scaffolding(entry.name)}
         below, outputs = [], Outputs(Path(folder), entries, own)
+        paths = {name: f"{name}/" if each.is_dir() else name for name, each in entries.items()}
+        layout = DatasetLayout(paths.values(), raw=visit.corpus.raw_datasets)
         for name, entry in sorted(entries.items()):
             visit.progress.check()
             inside, is_folder = prefix + name, entry.is_dir(follow_symlinks=False)
             reason = reason_to_leave_out(inside, visit, entries, container=is_folder) or (
                 "" if is_folder or entry.is_file() else "a link to a folder, or not a file"
             )
+            reason = reason or layout.reason_to_leave_out(paths[name])
             if not reason and (is_output(Path(entry)) if entry.is_symlink() else name in outputs):
                 reason = "written by tokstudio"
             if is_folder and reason:

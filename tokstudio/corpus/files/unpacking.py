@@ -9,7 +9,7 @@ import struct
 import tarfile
 import zipfile
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -24,6 +24,7 @@ from tokstudio.corpus.sources import Visit, readable_path
 from tokstudio.errors import Cancelled, TokstudioError
 from tokstudio.filetypes import (
     ALONE,
+    DatasetLayout,
     Neighbours,
     clutter,
     concerns_pages,
@@ -117,15 +118,20 @@ def _zip_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
             stream = stack.enter_context(Path(stack.enter_context(entry.on_disk())).open("rb"))
         archive = stack.enter_context(zipfile.ZipFile(stream))
         _require_whole_directory(archive, stream)
+        # Some Windows programs write backslashes, which zipfile understands only there.
+        for member in () if visit.corpus.raw_datasets else archive.infolist():
+            member.filename = member.filename.replace("\\", "/")
         members = [member for member in archive.infolist() if not member.is_dir()]
         visit.ledger.find(sum(member.file_size for member in members), len(members))
         names = [member.filename for member in members]
         neighbours, siblings = _neighbours(entry, names, visit), set(map(os.path.basename, names))
         neighbours = neighbours._replace(json_is_code=Neighbours.of(names).json_is_code)
+        layout = DatasetLayout(names, raw=visit.corpus.raw_datasets)
         # The order is that of the same files in a folder.
         for member in sorted(members, key=lambda member: os.path.split(member.filename)):
             is_link = stat.S_ISLNK(member.external_attr >> 16)
             why_not = "a link" if is_link else page_part(member.filename, neighbours, visit)
+            why_not = why_not or layout.reason_to_leave_out(member.filename)
             if not _wanted(entry, member.filename, member.file_size, why_not, siblings, visit):
                 continue
             if member.flag_bits & 1:
@@ -164,8 +170,12 @@ class _StrictHeader(tarfile.TarInfo):
 
 def _tar_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
     stream, siblings = entry.stream(), set()
-    neighbours = ALONE
-    with intact(entry.label), tarfile.open(None, "r|", stream, tarinfo=_StrictHeader) as archive:
+    neighbours, layout = ALONE, _TarLayout(entry, visit)
+    with (
+        closing(layout),
+        intact(entry.label),
+        tarfile.open(None, "r|", stream, tarinfo=_StrictHeader) as archive,
+    ):
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
             if member.name.endswith("dataset_info.json"):
@@ -174,9 +184,10 @@ def _tar_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
                 continue
             visit.ledger.find(member.size)
             if neighbours is ALONE and concerns_pages(member.name):
-                found = _neighbours(entry, _first_names(entry), visit)
+                found = _neighbours(entry, list(_names(entry)), visit)
                 neighbours = found._replace(json_is_code=False)
             why_not = page_part(member.name, neighbours, visit) if member.isfile() else "a link"
+            why_not = why_not or layout.reason_to_leave_out(member.name)
             wanted = _wanted(entry, member.name, member.size, why_not, siblings, visit)
             if wanted and (content := archive.extractfile(member)):
                 yield _inner(entry, content, member.size, member.name, neighbours)
@@ -186,22 +197,44 @@ def _tar_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
                 raise tarfile.ReadError("there is more after the mark of its end")
 
 
-def _first_names(tar: Entry) -> list[str]:
+class _TarLayout(DatasetLayout):
+    """Learns the paths as they pass, and looks ahead once for each kind of doubt."""
+
+    def __init__(self, tar: Entry, visit: Visit) -> None:
+        super().__init__(raw=visit.corpus.raw_datasets)
+        self._progress = visit.progress
+        self._first, self._all = _names(tar), _names(tar, whole=True)
+
+    def reason_to_leave_out(self, path: str) -> str:
+        self.add(path)
+        ahead: Iterator[str] = self._first if self.may_be_set_aside(path) else iter(())
+        ahead = self._all if self.may_be_other_split(path) else ahead
+        while not (reason := super().reason_to_leave_out(path)) and (name := next(ahead, "")):
+            self._progress.check()
+            self.add(name)
+        return reason
+
+    def close(self) -> None:
+        self._first.close()
+        self._all.close()
+
+
+def _names(tar: Entry, *, whole: bool = False) -> Generator[str]:
     """From a second look at its file. There are none for a tar file inside another archive."""
-    file, names = tar.origin.file, list[str]()
+    file = tar.origin.file
     if tar.inside != readable_path(file.inside):
-        return names
+        return
     # Reading it in earnest says what is wrong with it.
     with suppress(DamagedError), intact(tar.label), ExitStack() as stack:
         stream: IO[bytes] = stack.enter_context(Path(file.path).open("rb"))
         if tar.depth and (packed := _CONTAINER.match(stream.read(tarfile.BLOCKSIZE))):
             stream.seek(0)
             stream = stack.enter_context(decompressed(stream, packed.lastgroup))
-        for member in islice(stack.enter_context(tarfile.open(None, "r|", stream)), _TAR_NAMES):
-            names += [member.name] * member.isfile()
-            if member.offset_data + member.size > _TAR_BYTES:
+        archive = stack.enter_context(tarfile.open(None, "r|", stream))
+        for member in islice(archive, None if whole else _TAR_NAMES):
+            yield from [member.name] * member.isfile()
+            if not whole and member.offset_data + member.size > _TAR_BYTES:
                 break
-    return names
 
 
 def _neighbours(archive: Entry, names: list[str], visit: Visit) -> Neighbours:

@@ -14,7 +14,8 @@ import pyarrow.json
 from tokstudio.corpus.batch import Batch, Rows, in_order
 from tokstudio.corpus.files.decoding import Block
 from tokstudio.corpus.files.scans import Scans, line_ends
-from tokstudio.corpus.formats.fields import SEPARATOR, FieldPath, Fields
+from tokstudio.corpus.formats.conversations import SPEECH
+from tokstudio.corpus.formats.fields import SEPARATOR, FieldPath, Fields, Speech
 from tokstudio.corpus.formats.records import RecordReader, as_rows
 from tokstudio.corpus.sources import Visit
 
@@ -119,13 +120,11 @@ def _one_a_line(data: bytes, objects: int) -> bool:
 
 
 def _has_gaps(values: pa.Array, path: FieldPath) -> bool:
-    """Arrow cannot tell a field that is null from one that is missing. A turn may lack its text."""
+    """Arrow cannot tell a field that is null from one that is missing."""
     if values.null_count:
         return True
     if pa.types.is_list(values.type):
-        turns = values.flatten()
-        is_chat = len(path) == 1 and pa.types.is_struct(turns.type)
-        return bool(turns.null_count) if is_chat else _has_gaps(turns, path)
+        return _has_gaps(values.flatten(), path)
     return bool(path) and _has_gaps(values.field(path[0]), path[1:])
 
 
@@ -158,6 +157,8 @@ def _texts(array: pa.Array, path: FieldPath) -> pa.Array:
         lists = pa.LargeListArray.from_arrays(ends, items)
         return pc.binary_join(lists, pa.scalar(SEPARATOR, pa.large_string()))
     if path and pa.types.is_struct(kind):
+        if isinstance(path[0], Speech) and sum(field.name in SPEECH for field in kind) > 1:
+            raise TypeError(kind)
         return _texts(array.flatten()[[field.name for field in kind].index(path[0])], path[1:])
     if pa.types.is_dictionary(kind):
         return _texts(array.dictionary_decode(), path)

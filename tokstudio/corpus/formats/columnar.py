@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -46,11 +48,11 @@ def read_parquet(entry: Entry, visit: Visit) -> Iterator[Rows]:
         sums.require("rows", total, sum(group.num_rows for group in groups))
         if not total:
             return
-        textual = [field.name for field in file.schema_arrow if _holds_text(field.type)]
+        textual = _textual(file.schema_arrow, visit)
         size = min(EXAMPLE_RECORDS, _rows_a_batch(file))
         if (first := next(file.iter_batches(size, columns=textual), None)) is None:
             return
-        fields = choose_fields(_examples(first, file.schema_arrow), entry.label, visit)
+        fields = choose_fields(_examples(first, file.schema_arrow, visit), entry.label, visit)
         columns = None if visit.columns else fields.columns
         done = 0
         for batch in _parquet_batches(file, columns, entry, visit):
@@ -98,7 +100,9 @@ def read_arrow(entry: Entry, visit: Visit) -> Iterator[Rows]:
             visit.ledger.file.held += len(batch)
             if not len(batch):
                 continue
-            fields = fields or choose_fields(_examples(batch, batch.schema), entry.label, visit)
+            fields = fields or choose_fields(
+                _examples(batch, batch.schema, visit), entry.label, visit
+            )
             step = max(1, len(batch) * BLOCK_BYTES // max(1, batch.get_total_buffer_size()))
             for start in range(0, len(batch), step):
                 part = batch.slice(start, step)
@@ -122,21 +126,29 @@ def _opened(entry: Entry) -> Iterator[pa.NativeFile]:
             raise DamagedError(entry.label, error) from error
 
 
-def _holds_text(kind: pa.DataType) -> bool:
+def _textual(schema: pa.Schema, visit: Visit) -> list[str]:
+    return [field.name for field in schema if _holds_text(field.type, visit)]
+
+
+def _holds_text(kind: pa.DataType, visit: Visit) -> bool:
     if pa.types.is_dictionary(kind):
-        return _holds_text(kind.value_type)
+        return _holds_text(kind.value_type, visit)
+    if isinstance(kind, pa.JsonType):
+        return not visit.corpus.raw_datasets
     inner = (kind.field(index).type for index in range(kind.num_fields))
-    return str(kind) in ("string", "large_string", "string_view") or any(map(_holds_text, inner))
+    return str(kind) in ("string", "large_string", "string_view") or any(
+        _holds_text(each, visit) for each in inner
+    )
 
 
-def _examples(batch: pa.RecordBatch, schema: pa.Schema) -> Examples:
-    textual = [field.name for field in schema if _holds_text(field.type)]
+def _examples(batch: pa.RecordBatch, schema: pa.Schema, visit: Visit) -> Examples:
+    textual = _textual(schema, visit)
     head = batch.select(textual).slice(0, EXAMPLE_RECORDS)
     records = [dict.fromkeys(schema.names)]
     for index in range(len(head)):
         with suppress(UnicodeError):
-            records += head.slice(index, 1).to_pylist()
-    return examples_of(records)
+            records.append({name: _value(head[name], index, visit) for name in textual})
+    return examples_of(records, visit)
 
 
 def _batch_rows(
@@ -150,7 +162,9 @@ def _batch_rows(
     kept, texts, counts = [], [], []
     for index in range(len(batch)):
         try:
-            found = [joined(_cell(batch, index, path) for path in side) for side in fields.sides]
+            found = [
+                joined(_cell(batch, index, path, visit) for path in side) for side in fields.sides
+            ]
             if count := fields.count:
                 cell = batch[count.name][index].as_py()
                 place, has_text = f"{entry.label}, row", bool(found[0].strip())
@@ -161,6 +175,7 @@ def _batch_rows(
             visit.reject(error)
         except (KeyError, ValueError) as error:
             fault = "not valid UTF-8" if isinstance(error, UnicodeError) else "not text"
+            fault = "missing" if isinstance(error, KeyError) else fault
             place = f"{entry.label}, row {before + index + 1:,}"
             names = " or ".join(repr(".".join(path)) for path in fields.paths)
             visit.reject(RecordError(place, f"the field {names} is {fault}"))
@@ -169,5 +184,30 @@ def _batch_rows(
     return as_rows(batches, np.array(counts, np.int64), table, fields, visit)
 
 
-def _cell(batch: pa.RecordBatch, index: int, path: FieldPath) -> bytes:
-    return text_at(batch[path[0]][index].as_py(), path[1:]).encode()
+def _cell(batch: pa.RecordBatch, index: int, path: FieldPath, visit: Visit) -> bytes:
+    return text_at({path[0]: _value(batch[path[0]], index, visit)}, path).encode()
+
+
+def _value(column: pa.Array, index: int, visit: Visit) -> Any:
+    value = column[index].as_py()
+    return value if visit.corpus.raw_datasets else _decoded(value, column.type)
+
+
+def _decoded(value: Any, kind: pa.DataType) -> Any:
+    """The value as it would be in a JSON file. Arrow gives JSON as a string and a map as pairs."""
+    if value is None:
+        return None
+    if isinstance(kind, pa.JsonType):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            return value
+    if pa.types.is_map(kind):
+        # A key that a map lacks is like a field that is null.
+        items = ((str(key), _decoded(item, kind.item_type)) for key, item in value)
+        return defaultdict(lambda: None, items)
+    if pa.types.is_struct(kind):
+        return {field.name: _decoded(value[field.name], field.type) for field in kind}
+    if isinstance(value, list) and kind.num_fields == 1:
+        return [_decoded(item, kind.value_type) for item in value]
+    return value

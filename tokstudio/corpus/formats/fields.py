@@ -4,10 +4,18 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from tokstudio.corpus.errors import Candidate, FieldError
+from tokstudio.corpus.formats.conversations import (
+    SPEECH,
+    USUAL_FIELDS,
+    messages,
+    speech_key,
+    spelled_turns,
+)
 from tokstudio.corpus.formats.counts import CountColumn, choose_counts
 from tokstudio.corpus.sources import Visit
 from tokstudio.display import printable
@@ -23,8 +31,6 @@ SEPARATOR = "\n"
 _DEEPEST_FIELD = 8
 _MOST_LISTED = 20
 _EXAMPLE_LENGTH = 200
-_SPEAKERS = {"role", "from", "speaker"}
-_SPEECH = ("content", "value", "text")
 _LETTER = re.compile(r"[^\W\d_]")
 _MISSING = re.compile(r"|nan|n/?a|null|none|#[\w/!?]+", re.IGNORECASE)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
@@ -33,6 +39,12 @@ _FIGURE = re.compile(
     rf"(?=.*\d)([-+\d:.,/ ]|(?<=\d)[tez]|[ap]m|{_MONTH}){{1,40}}+|true|false|-?inf(inity)?",
     re.IGNORECASE,
 )
+
+
+class Speech(str):
+    """The last key of a path that leads to a conversation, whose messages give the text."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True)
@@ -70,8 +82,9 @@ def joined(texts: Iterable[bytes]) -> bytes:
 
 
 def choose_fields(examples: Examples, label: str, visit: Visit) -> Fields:
-    """The fields that the user named, or the one called "text", or the only one with text."""
-    texts = [path for path, values in examples.items() if _are_text(values)]
+    """The fields that the user named, the one called "text", a chat, or the only text."""
+    texts = _with_text(examples)
+    chats = [path for path in texts if _is_usual_chat(path)]
     candidates = tuple(
         Candidate(".".join(path), max(examples[path][:5], key=len)) for path in texts
     )
@@ -84,7 +97,7 @@ def choose_fields(examples: Examples, label: str, visit: Visit) -> Fields:
 
     if visit.text_fields:
         text = tuple(dict.fromkeys(named(name, "--text-field") for name in visit.text_fields))
-    elif only := _find("text", examples) or (texts[0] if len(texts) == 1 else ()):
+    elif only := _find("text", examples) or _only(chats) or _only(texts):
         text = (only,)
     else:
         fault = "several fields that hold text" if texts else "no field that holds text"
@@ -107,6 +120,29 @@ def _count_column(
     return choose_counts(figures, words, list(columns), label, visit)
 
 
+def _with_text(examples: Examples) -> list[FieldPath]:
+    """A conversation is one field, without the names of its speakers and of their tools."""
+    texts = [
+        path
+        for path, values in examples.items()
+        if _are_text(values) or (values and _is_usual_chat(path))
+    ]
+    chats = {path[:-1]: path for path in reversed(texts) if isinstance(path[-1], Speech)}
+    return [
+        path
+        for path in texts
+        if all(chats.get(path[:length], path) == path for length in range(1, len(path)))
+    ]
+
+
+def _is_usual_chat(path: FieldPath) -> bool:
+    return len(path) > 1 and isinstance(path[-1], Speech) and path[-2].lower() in USUAL_FIELDS
+
+
+def _only(paths: list[FieldPath]) -> FieldPath:
+    return paths[0] if len(paths) == 1 else ()
+
+
 def _are_text(values: list[str]) -> bool:
     """A column of figures with a stray word in it, such as "Total", is not text."""
     given = [value for value in map(str.strip, values) if not _MISSING.fullmatch(value)]
@@ -118,7 +154,7 @@ def _find(name: str, examples: Examples) -> FieldPath:
     """The field of that name, in any letter case if need be. "messages" finds their content."""
     exact = {".".join(path): path for path in examples}
     loose = {key.strip().casefold(): path for key, path in reversed(exact.items())}
-    for key in (name, *(f"{name}.{speech}" for speech in _SPEECH)):
+    for key in (name, *(f"{name}.{speech}" for speech in SPEECH)):
         if found := exact.get(key) or loose.get(key.strip().casefold()):
             return found
     return ()
@@ -134,48 +170,56 @@ def _asking(cause: str, option: str, candidates: tuple[Candidate, ...]) -> Field
     return FieldError(cause, f"Choose one with {option}:{listed}", candidates)
 
 
-def examples_of(records: Iterable[object]) -> Examples:
-    examples: dict[FieldPath, list[str]] = {}
+def examples_of(records: Iterable[object], visit: Visit) -> Examples:
+    found = _Collector(str if visit.corpus.raw_datasets else Speech)
     for record in records:
-        _collect(record, (), examples)
+        found.add(record, ())
+    for path, chats in found.spelled.items():
+        # A column of other text may hold such JSON here and there.
+        if len(chats) == found.strings[path]:
+            found.examples[path] = []
+            for turns in chats:
+                found.add(turns, path)
+    examples = found.examples
     # A field that is null in one record may be a group of fields in the next.
     groups = {path[:length] for path in examples for length in range(len(path))}
     return {path: values for path, values in examples.items() if values or path not in groups}
 
 
-def is_turn(value: object) -> bool:
-    """Whether this is one message of a chat."""
-    return (
-        isinstance(value, dict)
-        and not _SPEAKERS.isdisjoint(value)
-        and any(key in value for key in _SPEECH)
-    )
+class _Collector:
+    def __init__(self, speech: type[str]) -> None:
+        self.examples: dict[FieldPath, list[str]] = {}
+        #: For each field, the conversations that are strings of JSON, and the number of strings.
+        self.spelled: dict[FieldPath, list[object]] = {}
+        self.strings: Counter[FieldPath] = Counter()
+        self._speech = speech
+
+    def add(self, value: object, path: FieldPath, *, listed: bool = False) -> None:
+        if isinstance(value, list):
+            for item in value[:EXAMPLE_RECORDS]:
+                if key := speech_key(item):
+                    said = (self._speech(key),)
+                    self.examples.setdefault(path + said, []).extend(_first_words([item], said))
+                elif not isinstance(item, list):
+                    self.add(item, path, listed=True)
+                elif item and isinstance(item[0], str):
+                    self.add(item[0], path, listed=True)
+        elif isinstance(value, dict):
+            if len(path) < _DEEPEST_FIELD:
+                for key, item in value.items():
+                    self.add(item, (*path, key))
+        elif path:
+            values = self.examples.setdefault(path, [])
+            if isinstance(value, str):
+                values.append(value[:_EXAMPLE_LENGTH])
+                self.strings[path] += value not in ("", "[]")
+                if self._speech is Speech and not listed and (turns := spelled_turns(value)):
+                    self.spelled.setdefault(path, []).append(turns)
 
 
-def _collect(value: object, path: FieldPath, examples: dict[FieldPath, list[str]]) -> None:
-    if isinstance(value, list):
-        for item in value[:EXAMPLE_RECORDS]:
-            if is_turn(item):
-                speech = next(key for key in _SPEECH if key in item)
-                said = _first_words(item[speech])
-                examples.setdefault((*path, speech), []).extend(said)
-            elif not isinstance(item, list):
-                _collect(item, path, examples)
-            elif item and isinstance(item[0], str):
-                _collect(item[0], path, examples)
-    elif isinstance(value, dict):
-        if len(path) < _DEEPEST_FIELD:
-            for key, item in value.items():
-                _collect(item, (*path, key), examples)
-    elif path:
-        examples.setdefault(path, []).extend(
-            [value[:_EXAMPLE_LENGTH]] if isinstance(value, str) else []
-        )
-
-
-def _first_words(content: object) -> list[str]:
+def _first_words(turns: object, path: FieldPath) -> list[str]:
     try:
-        return [text_at(content, ())[:_EXAMPLE_LENGTH]]
+        return [text_at(turns, path)[:_EXAMPLE_LENGTH]]
     except (ValueError, RecursionError):
         return []
 
@@ -183,18 +227,20 @@ def _first_words(content: object) -> list[str]:
 def text_at(value: object, path: FieldPath, *, listed: bool = False) -> str:
     """The text of a field. Raises KeyError if it is missing and ValueError if it is not text."""
     for depth, key in enumerate(path):
+        if isinstance(key, Speech):
+            return SEPARATOR.join([message.text for message in messages(value)])
         if isinstance(value, list):
             return SEPARATOR.join(text_at(item, path[depth:], listed=True) for item in value)
         if value is None and depth:
             return ""
         if not isinstance(value, dict):
             raise KeyError(key)
-        # A turn that calls a tool has no content.
+        # The items of a list need not all have the same keys.
         value = value.get(key) if listed else value[key]
     if isinstance(value, str):
         return value
     if isinstance(value, list):
-        # The content of a turn may be a list of parts, of which only some are text.
+        # Of a list of parts, only some are text.
         parts = (item.get("text") if isinstance(item, dict) else item for item in value)
         return SEPARATOR.join(text_at(part, ()) for part in parts)
     if isinstance(value, dict):

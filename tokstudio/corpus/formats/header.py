@@ -80,7 +80,7 @@ def find_header(rows: Sequence[Cells], label: str, visit: Visit, place: str = ""
     records = [dict(zip(names, row, strict=False)) for row in rows[height:]]
     if not any(map(_reach, rows[height:])) and len(rows) < EXAMPLE_RECORDS:
         return None
-    fields = choose_fields(examples_of([dict.fromkeys(names), *records]), label, visit)
+    fields = choose_fields(examples_of([dict.fromkeys(names), *records], visit), label, visit)
     left_out = {"above the header": sum(map(bool, map(_reach, rows[:start])))}
     # Words above numbers are surely names. Words above words may be the first of the data.
     if has_names and not is_named and not any(map(_has_number, rows[height : height + 3])):

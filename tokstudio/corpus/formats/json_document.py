@@ -10,7 +10,7 @@ from typing import Any
 from tokstudio.corpus import limits
 from tokstudio.corpus.errors import CorpusError, TooLongError
 from tokstudio.corpus.files.decoding import Block
-from tokstudio.corpus.formats.fields import is_turn
+from tokstudio.corpus.formats.conversations import is_turn
 from tokstudio.corpus.formats.records import Numbered
 from tokstudio.corpus.sources import Visit
 

@@ -58,7 +58,7 @@ def _read_records(records: Iterator[Numbered], label: str, visit: Visit) -> Iter
 
 
 def _reader(first: list[Numbered], label: str, visit: Visit) -> RecordReader:
-    fields = choose_fields(examples_of(record for _, record in first), label, visit)
+    fields = choose_fields(examples_of((record for _, record in first), visit), label, visit)
     return RecordReader(fields, f"{label}, line", visit, has_header=False)
 
 

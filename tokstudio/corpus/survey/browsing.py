@@ -38,7 +38,7 @@ class _Names(Ledger):
 
 
 class _Enough(Cancelled):
-    """Nothing further in the archive is wanted."""
+    """Nothing further in the archive is wanted, or there is no time for it."""
 
 
 def look_into(
@@ -95,15 +95,15 @@ def _open(file: File, inside: str, visit: Visit, patient: bool) -> Contents:
                 raise _Enough
             return False
         if is_passed:
-            raise _Enough(True)
+            raise _Enough
         is_passed = member == inside
         return below.startswith(f"{member}/")
 
     reading = replace(visit, ledger=names, opens=opens)
     try:
         is_whole = _read_start(file, reading, documents)
-    except _Enough as enough:
-        is_whole = bool(enough.args)
+    except _Enough:
+        is_whole = not members
     except CorpusError as error:
         found = Contents(documents=tuple(documents))
         if isinstance(error, RecordError) and not visit.corpus.skip_bad:

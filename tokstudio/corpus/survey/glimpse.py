@@ -27,6 +27,7 @@ from tokstudio.recipe.corpus import Corpus, Source
 Item = TypeVar("Item")
 
 _MOST_FILES = 2000
+_MOST_MEMBERS = 5000
 _LEAST_BYTES_A_FILE = 250_000
 #: A file that is jumped through is seen in about so many places.
 _PLACES = 32
@@ -134,15 +135,19 @@ def _extract_ahead(files: Iterable[File], visit: Visit) -> None:
 def _glimpse_file(file: File, seen: Glimpse, bytes_scale: float, file_scale: float) -> None:
     visit, taken, from_start = seen.visit, 0, False
     lengths: list[int] = []
+    found, passed = visit.ledger.found - file.size, visit.ledger.passed
     with _skimmed(file, visit) as tracked, closing(read_file(tracked, visit)) as parts:
-        for rows in parts:
+        for count, rows in enumerate(parts):
             seen.rows.append(rows)
             _add_lengths(rows, lengths)
             taken += len(rows.batch.data)
-            if taken > 2 * visit.glimpse:
+            if taken > 2 * visit.glimpse or count == _MOST_MEMBERS:
                 from_start, tracked.skimmed = not tracked.skimmed, True
                 break
     scale = file.size / max(1, tracked.consumed) if tracked.skimmed else 1
+    if tracked.skimmed and (members := visit.ledger.passed - passed) > taken / 2:
+        # Much of a zip file of small members is their list, which was read whole and is exact.
+        scale = max(scale, (visit.ledger.found - found) / members)
     one_document = len(lengths) == 1
     seen.lengths += [round(taken * scale)] if one_document else filter(None, lengths)
     seen.documents += file_scale if one_document else bytes_scale * scale * sum(map(bool, lengths))
