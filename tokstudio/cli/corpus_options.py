@@ -71,6 +71,9 @@ _OPTIONS: dict[str, Any] = {
     "held_out": _option(float, "--held-out", "SHARE", "Keep this share, such as 0.05, unused."),
     "seed": _option(int, "--seed", "N", "The seed of the sample and the held-out share."),
     "skip_bad": _option(bool, "--skip-bad", None, "Count and skip records that cannot be read."),
+    "raw_datasets": _option(
+        bool, "--raw-datasets", None, "Read every split and file of a saved dataset, undecoded."
+    ),
 }
 _ACCOUNT = _option(bool, "--account", None, "List what was read and left out of each source.")
 
