@@ -310,7 +310,7 @@ FLAGS = {
     "--as-code": (None, ""),
 }
 #: They say where the result goes and what may be written, and have tests of their own.
-NOT_OF_THE_RESULT = {"--output", "--force", "--no-cache", "--account"}
+NOT_OF_THE_RESULT = {"--output", "--force", "--no-cache", "--account", "--threads"}
 SIZES = {"extend": ["--add", 60], "encode": []}
 
 

@@ -26,10 +26,6 @@ from tokstudio.files import app_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-#: How many threads run kernels at once. Numba's figure counts the cores that this process may use.
-#: Beyond eight, reading and memory set the pace.
-THREADS: int = min(numba.config.NUMBA_NUM_THREADS, 8)
-
 _UNREAD, _INT32, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 

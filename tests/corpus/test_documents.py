@@ -26,6 +26,7 @@ from tokstudio.corpus.reader import Reader
 from tokstudio.engine.count.cache import count_corpus
 from tokstudio.errors import Cancelled
 from tokstudio.files import app_folder
+from tokstudio.machine import using_threads
 from tokstudio.progress import Progress
 from tokstudio.recipe.corpus import Corpus
 from tokstudio.tokenizer.pipeline import Pipeline
@@ -344,9 +345,9 @@ def test_the_order_is_the_same_on_any_number_of_cores(tmp_path, monkeypatch):
     monkeypatch.setattr("tokstudio.corpus.formats.documents._PARCEL_BYTES", 30_000)
     monkeypatch.setattr("tokstudio.corpus.formats.documents._AHEAD_BYTES", 200_000)
     for cores in (1, 3):
-        monkeypatch.setattr(pool, "cores", lambda cores=cores: cores)
         texts = pages(tmp_path / str(cores), 200)
-        assert read(tmp_path / str(cores))[0] == texts
+        with using_threads(cores):
+            assert read(tmp_path / str(cores))[0] == texts
 
 
 def test_nothing_is_extracted_twice_or_left_on_disk(tmp_path, monkeypatch):

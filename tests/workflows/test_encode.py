@@ -80,7 +80,7 @@ def test_a_document_of_several_segments_among_others(preset, english, tmp_path, 
 
 
 def test_memory_does_not_grow_with_the_length_of_a_document(tmp_path, output, monkeypatch):
-    monkeypatch.setattr(documents, "THREADS", 1)
+    monkeypatch.setattr("tokstudio.corpus.batch.thread_count", lambda: 1)
 
     def peak(megabytes):
         (tmp_path / "a.txt").write_text((numbers(1000, 1000) + "\n") * 200 * megabytes)

@@ -35,12 +35,14 @@ class CountedCorpus:
         *,
         cache: bool = False,
         cluster: str | None = None,
+        unigram: bool = False,
         progress: Progress = SILENT,
     ) -> None:
         self.corpus = corpus
         #: What the last reading found.
         self.record = CorpusRecord()
         self._part, self._cache, self._cluster, self._progress = part, cache, cluster, progress
+        self._unigram = unigram
         self._counted: dict[Pipeline, Counts] = {}
 
     def __call__(self, pipeline: Pipeline, progress: Progress | None = None) -> Counts:
@@ -55,6 +57,7 @@ class CountedCorpus:
                 part=self._part,
                 cache=self._cache,
                 cluster=self._cluster,
+                unigram=self._unigram,
                 progress=progress or self._progress,
             )
         counts = self._counted[key]

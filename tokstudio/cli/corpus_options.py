@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tokstudio.errors import TokstudioError
+from tokstudio.machine import using_threads
 
 if TYPE_CHECKING:
     from tokstudio.corpus.record import CorpusRecord
@@ -76,6 +77,7 @@ _OPTIONS: dict[str, Any] = {
     ),
 }
 _ACCOUNT = _option(bool, "--account", None, "List what was read and left out of each source.")
+_THREADS = _option(int, "--threads", "N", "Work on this many threads.  [default: one a core]")
 
 
 @dataclass(frozen=True)
@@ -113,12 +115,13 @@ def with_corpus_options(command: Callable[..., None]) -> Callable[..., None]:
     def run(**values: object) -> None:
         given = {name: value for name in _OPTIONS if (value := values.pop(name)) is not None}
         options = CorpusOptions(given, bool(values.pop("account")))
-        command(**values, corpus_options=options)
+        with using_threads(values.pop("threads")):
+            command(**values, corpus_options=options)
 
     own = inspect.signature(command, eval_str=True).parameters
     parameters = [parameter for name, parameter in own.items() if name != "corpus_options"] + [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in (_OPTIONS | {"account": _ACCOUNT}).items()
+        for name, annotation in (_OPTIONS | {"account": _ACCOUNT, "threads": _THREADS}).items()
     ]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

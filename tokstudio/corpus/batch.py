@@ -5,12 +5,14 @@ from __future__ import annotations
 import itertools
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tokstudio.machine import thread_count, thread_pool
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -203,10 +205,11 @@ def _joined_batches(batches: list[Batch]) -> Batch:
 
 
 def in_order(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> Generator[Result, None, None]:
     """As `Executor.map`, which would take all the items at once. Closing it stops the threads."""
-    pool = ThreadPoolExecutor(threads)
+    threads = threads or thread_count()
+    pool = thread_pool(threads)
     waiting: deque[Future[Result]] = deque()
     try:
         for item in items:

@@ -19,7 +19,6 @@ from tokstudio.dataset.settings import kept_names
 from tokstudio.engine.arrays import Ids, Ints, blocks, offsets_of
 from tokstudio.engine.encode.bulk import BulkEncoder, part_of
 from tokstudio.engine.encode.seams import LongDocument, Segment, encode_segment
-from tokstudio.jit import THREADS
 from tokstudio.progress import Progress
 from tokstudio.recipe.corpus import Corpus, CorpusLike
 
@@ -60,7 +59,7 @@ def encoded(
     """Close the generator to stop its threads."""
     stretches = _stretches(source, _TASK_BYTES[encoder.compiled])
     document = LongDocument(encoder)
-    with closing(in_order(partial(_encode, encoder), stretches, THREADS)) as results:
+    with closing(in_order(partial(_encode, encoder), stretches)) as results:
         for stretch, segment in results:
             progress.check()
             if segment is None:

@@ -14,6 +14,7 @@ from tokstudio.gui.keeping import Autosave, Settings
 from tokstudio.gui.tasks import Jobs, Lane, OnFailure, Result, Task
 from tokstudio.gui.watching import CorpusWatch
 from tokstudio.jobs.lazy import lazy
+from tokstudio.machine import MOST_THREADS
 from tokstudio.recipe.chat.trial import Trial
 from tokstudio.recipe.languages import depends_on_language, with_language_steps
 from tokstudio.recipe.problems import Fix, Problem, RecipeError
@@ -48,6 +49,7 @@ class Studio(QObject):
         super().__init__()
         self.jobs = jobs
         self.settings = settings
+        jobs.threads = self.threads or None
         self.autosave = Autosave()
         self.recipe = self.autosave.load() or Recipe.from_preset()
         self.result: TrainResult | None = None
@@ -93,6 +95,15 @@ class Studio(QObject):
     @property
     def caches_counts(self) -> bool:
         return self.settings.get("cache_counts", True)
+
+    @property
+    def threads(self) -> int:
+        """For every job of the window. 0 stands for one a core."""
+        return max(0, min(int(self.settings.get("threads", 0)), MOST_THREADS))
+
+    def set_threads(self, count: float) -> None:
+        self.settings.set("threads", int(count))
+        self.jobs.threads = self.threads or None
 
     @property
     def problems(self) -> list[Problem]:

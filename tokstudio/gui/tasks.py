@@ -79,6 +79,8 @@ class Jobs(QObject):
     def __init__(self, warm_up: Job | None = WARM_UP) -> None:
         super().__init__()
         self._warm_up = warm_up
+        #: How many threads each job from now on may use, if not one for each core.
+        self.threads: int | None = None
         self._threads: dict[Lane, _LaneThread] = {}
         self._open: dict[_Ticket, Lane] = {}
         self._closed = False
@@ -177,7 +179,7 @@ class Task(QObject, Generic[Result]):
         """Call `job` in the worker, with `progress=` if it takes that. Name it through `lazy`."""
         queued = self._jobs.busy(self.lane) and not self.running
         _release(self._current)
-        ticket = _Ticket(Request.of(job, *args, **kwargs), self)
+        ticket = _Ticket(Request(job, args, kwargs, self._jobs.threads), self)
         self._current.append(ticket)
         self._jobs.submit(self.lane, ticket)
         self.running_changed.emit(True)

@@ -20,6 +20,8 @@ class Request:
     job: Job
     args: tuple[object, ...] = ()
     kwargs: Mapping[str, object] = field(default_factory=dict)
+    #: How many threads the job may use, if not one for each core.
+    threads: int | None = None
 
     @staticmethod
     def of(job: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs) -> Request:

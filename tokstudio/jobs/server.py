@@ -18,6 +18,7 @@ from typing import Protocol
 from tokstudio.corpus.extraction import store
 from tokstudio.errors import Cancelled, TokstudioError
 from tokstudio.jobs.messages import Command, Failed, Fault, Finished, Outcome, Request, Stopped
+from tokstudio.machine import using_threads
 from tokstudio.progress import Progress, Update
 
 
@@ -95,9 +96,10 @@ class _Server:
 def call(request: Request, progress: Progress) -> object:
     progress.check()
     reports = "progress" in inspect.signature(request.job).parameters
-    return request.job(
-        *request.args, **request.kwargs, **({"progress": progress} if reports else {})
-    )
+    with using_threads(request.threads):
+        return request.job(
+            *request.args, **request.kwargs, **({"progress": progress} if reports else {})
+        )
 
 
 def _outcome(job: Callable[[], object]) -> Outcome:

@@ -16,6 +16,7 @@ from tokstudio.engine.adapt.words import rename
 from tokstudio.errors import TokstudioError
 from tokstudio.files import resource
 from tokstudio.hub.names import repo_problem
+from tokstudio.machine import takes_threads
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.base import Base
 from tokstudio.recipe.corpus import SAMPLE_NAME, Corpus, CorpusLike, Source
@@ -32,6 +33,7 @@ _TRAINING = "Training text"
 _GENERAL_TEXT = Corpus(sources=(Source(kind="sample", location=SAMPLE_NAME),))
 
 
+@takes_threads
 def extend(
     tokenizer: TokenizerSource,
     corpus: CorpusLike = (),
@@ -40,6 +42,7 @@ def extend(
     rename: Mapping[str, str] | None = None,
     cache: bool = True,
     cluster: str | None = None,
+    threads: int | None = None,
     progress: Progress = SILENT,
     **options: object,
 ) -> TrainResult:
@@ -52,6 +55,7 @@ def extend(
     return _run(tokenizer, corpus, base, options, cache, cluster, progress)
 
 
+@takes_threads
 def shrink(
     tokenizer: TokenizerSource,
     corpus: CorpusLike,
@@ -59,6 +63,7 @@ def shrink(
     *,
     cache: bool = True,
     cluster: str | None = None,
+    threads: int | None = None,
     progress: Progress = SILENT,
     **options: object,
 ) -> TrainResult:
@@ -67,6 +72,7 @@ def shrink(
     return _run(tokenizer, corpus, {"action": "shrink"}, options, cache, cluster, progress)
 
 
+@takes_threads
 def retrain(
     tokenizer: TokenizerSource,
     corpus: CorpusLike,
@@ -74,6 +80,7 @@ def retrain(
     *,
     cache: bool = True,
     cluster: str | None = None,
+    threads: int | None = None,
     progress: Progress = SILENT,
     **options: object,
 ) -> TrainResult:
@@ -118,7 +125,10 @@ def adapt(
     if cluster and not recipe.corpus.sources:
         refuse({"cluster": "There is no corpus to count."})
     before = rename(tokenizer or open_tokenizer(base.tokenizer, progress=progress), base.rename)
-    text = CountedCorpus(recipe.corpus, cache=cache, cluster=cluster, progress=progress)
+    unigram = before.vocabulary.kind == "Unigram" and base.action != "shrink"
+    text = CountedCorpus(
+        recipe.corpus, cache=cache, cluster=cluster, unigram=unigram, progress=progress
+    )
     after, notes = _changed(before, base, recipe, text, progress)
     after = after.with_settings(**settings) if settings else after
 

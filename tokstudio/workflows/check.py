@@ -16,6 +16,7 @@ from tokstudio.corpus.reader import Reader
 from tokstudio.corpus.record import CorpusRecord
 from tokstudio.engine.messages import EncodeError
 from tokstudio.errors import TokstudioError
+from tokstudio.machine import takes_threads
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, CorpusLike
 from tokstudio.tokenizer.backend import BackendError
@@ -26,10 +27,12 @@ from tokstudio.workflows.result import SAMPLE_LINES, TrainResult
 CHECKED_LINES = 2000
 
 
+@takes_threads
 def check(
     tokenizer: TokenizerSource,
     corpus: CorpusLike | None = None,
     *,
+    threads: int | None = None,
     progress: Progress = SILENT,
 ) -> list[Finding]:
     """Check on built-in probes and on `corpus`: what is lost on all of it, the rest on a sample.

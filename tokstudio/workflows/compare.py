@@ -24,6 +24,7 @@ from tokstudio.corpus.selection import Part
 from tokstudio.engine.count.counting import count
 from tokstudio.engine.counts import Counts
 from tokstudio.errors import TokstudioError
+from tokstudio.machine import takes_threads
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, CorpusLike
 from tokstudio.recipe.recipe import Recipe
@@ -40,12 +41,14 @@ from tokstudio.workflows.open import (
 from tokstudio.workflows.result import TrainResult
 
 
+@takes_threads
 def compare(
     tokenizers: TokenizerSource | Sequence[TokenizerSource],
     corpus: CorpusLike,
     *,
     part: Part | None = None,
     names: Sequence[str] = (),
+    threads: int | None = None,
     progress: Progress = SILENT,
 ) -> list[Measurement]:
     """One measurement for each tokenizer, in the order given.

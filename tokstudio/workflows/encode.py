@@ -18,6 +18,7 @@ from tokstudio.dataset.rows import RowBlock, make_rows
 from tokstudio.dataset.settings import DatasetError, EncodeSettings, kept_names
 from tokstudio.engine.encode.bulk import BulkEncoder
 from tokstudio.files import StrPath
+from tokstudio.machine import takes_threads
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus, CorpusLike
 from tokstudio.recipe.problems import Fix
@@ -27,6 +28,7 @@ from tokstudio.workflows.check_fit import plan_for, require_all_used
 from tokstudio.workflows.open import TokenizerSource, open_tokenizer
 
 
+@takes_threads
 def encode(
     tokenizer: TokenizerSource,
     corpus: CorpusLike,
@@ -34,6 +36,7 @@ def encode(
     *,
     force: bool = False,
     draft: bool = False,
+    threads: int | None = None,
     progress: Progress = SILENT,
     **options: object,
 ) -> EncodeReport:

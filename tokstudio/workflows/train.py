@@ -12,6 +12,7 @@ from tokstudio.analysis.word_effects import WordEffect
 from tokstudio.engine.adapt.words import add_words
 from tokstudio.engine.learn import learn
 from tokstudio.errors import TokstudioError
+from tokstudio.machine import takes_threads
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.assembly.assemble import (
     assemble,
@@ -20,7 +21,7 @@ from tokstudio.recipe.assembly.assemble import (
     reserved_tokens,
 )
 from tokstudio.recipe.assembly.derived import effective_model
-from tokstudio.recipe.models import Bpe
+from tokstudio.recipe.models import Bpe, Unigram
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.recipe.rules import require_trainable
 from tokstudio.recipe.unused import carrying, require_used
@@ -35,13 +36,19 @@ from tokstudio.workflows.suiting import suited
 from tokstudio.workflows.superword import learn_superwords, superword_sample
 
 
+@takes_threads
 def train(
-    recipe: Recipe, *, cache: bool = True, cluster: str | None = None, progress: Progress = SILENT
+    recipe: Recipe,
+    *,
+    cache: bool = True,
+    cluster: str | None = None,
+    threads: int | None = None,
+    progress: Progress = SILENT,
 ) -> TrainResult:
     """Train in the calling process.
 
     `cache` keeps the corpus's counts for the next training. `cluster` is the address of a Dask
-    scheduler to count on.
+    scheduler to count on. `threads` is by default the number of cores that the process may use.
     """
     require_trainable(recipe)
     if recipe.base is not None:
@@ -49,7 +56,10 @@ def train(
     started = time.perf_counter()
     recipe, adjustments = suited(recipe, progress)
     pipeline = pipeline_of(recipe)
-    text = CountedCorpus(recipe.corpus, cache=cache, cluster=cluster, progress=progress)
+    unigram = isinstance(recipe.model, Unigram)
+    text = CountedCorpus(
+        recipe.corpus, cache=cache, cluster=cluster, unigram=unigram, progress=progress
+    )
     counts, corpus = text(pipeline), text.record
     require_used(recipe, corpus.reading)
     sample = superword_sample(recipe, text) if has_superwords(recipe) else None

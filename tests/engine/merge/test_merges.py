@@ -76,7 +76,7 @@ def test_wrong_guesses_and_many_threads_change_nothing(monkeypatch, candidates):
     """With no spare candidates the queue runs dry after almost every merge."""
     monkeypatch.setattr(merger, "CANDIDATES_PER_MERGE", candidates)
     monkeypatch.setattr(merger, "LEAST_CANDIDATES", 1)
-    monkeypatch.setattr(merger, "THREADS", 3)
+    monkeypatch.setattr(merger, "thread_count", lambda: 3)
     monkeypatch.setattr(cells, "TASK_SIZE", 200)
     rng = random.Random(1)
     words = {"".join(rng.choices("abcdef", k=rng.randint(1, 90))): i % 7 + 1 for i in range(60)}

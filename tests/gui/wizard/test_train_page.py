@@ -3,7 +3,10 @@ import pytest
 import tokstudio
 from tests.support.gui import PATIENCE, build_page, click, control, settle, shown_text, type_into
 from tokstudio.display import visible
+from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets.banner import Banner
+from tokstudio.gui.wizard.train_page import TrainPage
+from tokstudio.machine import thread_count
 from tokstudio.progress import Progress
 from tokstudio.recipe.recipe import Recipe
 
@@ -114,3 +117,13 @@ def test_the_cluster_address_reaches_the_job(page, studio, monkeypatch):
     control(page, "Keep the counts for next time").click()
     click(page.train)
     assert started == [{"cache": False, "cluster": "tcp://127.0.0.1:8786"}]
+
+
+def test_the_number_of_threads_goes_with_every_job(studio, qtbot):
+    page = TrainPage(studio)
+    qtbot.addWidget(page)
+    page.threads.setValue(5)
+    task = studio.task(Lane.PREVIEW, page)
+    with qtbot.waitSignal(task.finished, timeout=60_000) as finished:
+        task.start(thread_count)
+    assert finished.args == [5] and studio.settings.get("threads", 0) == 5

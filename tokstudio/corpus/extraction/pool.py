@@ -5,14 +5,13 @@ They are plain subprocesses: those of `multiprocessing` would run the user's scr
 
 from __future__ import annotations
 
-import os
 import pickle
 import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 
 import psutil
@@ -22,6 +21,7 @@ from tokstudio.corpus import limits
 from tokstudio.corpus.extraction import store
 from tokstudio.corpus.extraction.messages import Extracted, Request
 from tokstudio.files import own_program
+from tokstudio.machine import thread_pool
 from tokstudio.progress import Progress
 
 _POLL = 0.05
@@ -29,17 +29,12 @@ _POLL = 0.05
 _PIPE_BYTES = 1 << 19
 
 
-def cores() -> int:
-    """Those that this process may use. A survey must not wait for Numba to say so."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 class Pool:
     """A process starts when a text is wanted that is not in the store and the others are busy."""
 
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
-        self._threads = ThreadPoolExecutor(cores())
+        self._threads = thread_pool()
         self._processes: dict[int, _Process] = {}
         self._starting = threading.Lock()
         self._closed = False

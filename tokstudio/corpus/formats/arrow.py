@@ -22,8 +22,6 @@ from tokstudio.corpus.sources import Visit
 #: Gives the table in some whole rows, or None if Python's parser might give another.
 Parser = Callable[[bytes], "pa.Table | None"]
 
-_MOST_THREADS = 4
-
 
 def table_rows(
     table: pa.Table, fields: Fields, visit: Visit, scans: Scans | None = None
@@ -92,8 +90,7 @@ def parsed_ahead(
         return block, None, 0
 
     # A glimpse tells a file's size from how far it has read, so it must not read ahead.
-    threads = min(_MOST_THREADS, pa.cpu_count())
-    results = map(paired, blocks) if visit.glimpse else in_order(paired, blocks, threads)
+    results = map(paired, blocks) if visit.glimpse else in_order(paired, blocks)
     for block, rows, count in results:
         visit.ledger.file.held += count if rows else 0
         yield block, rows

@@ -30,6 +30,7 @@ from tokstudio.corpus.formats.fields import (
 )
 from tokstudio.corpus.formats.records import as_rows
 from tokstudio.corpus.sources import Visit
+from tokstudio.machine import thread_count
 
 _MOST_ROWS = 16_384
 _GLIMPSED_GROUPS = 16
@@ -66,7 +67,7 @@ def _parquet_batches(
 ) -> Iterable[pa.RecordBatch]:
     size, groups = _rows_a_batch(file), file.metadata.num_row_groups
     if not 0 < visit.glimpse < _unpacked_size(file) // 2 or groups == 1 or not entry.is_file:
-        return file.iter_batches(size, columns=columns)  # type: ignore[no-any-return]
+        return file.iter_batches(size, columns=columns, use_threads=thread_count() > 1)  # type: ignore[no-any-return]
     entry.origin.skimmed = True
     chosen = np.unique(np.linspace(0, groups - 1, _GLIMPSED_GROUPS, dtype=int)).tolist()
     size = max(1, size * visit.glimpse // BLOCK_BYTES // len(chosen))

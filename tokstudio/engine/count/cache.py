@@ -18,6 +18,7 @@ from tokstudio.corpus.record import CorpusRecord
 from tokstudio.corpus.selection import Part
 from tokstudio.engine.count.cluster import count_on_cluster
 from tokstudio.engine.count.counting import count
+from tokstudio.engine.count.memory import MemoryGuard
 from tokstudio.engine.count.store import SUFFIX, cache_folder, make_room
 from tokstudio.engine.counts import Counts
 from tokstudio.files import WriteError, atomic_path
@@ -38,24 +39,27 @@ def count_corpus(
     part: Part = "train",
     cache: bool = False,
     cluster: str | None = None,
+    unigram: bool = False,
     progress: Progress = SILENT,
 ) -> tuple[Counts, CorpusRecord]:
-    """`cluster` is a Dask scheduler.
+    """`cluster` is a Dask scheduler. `unigram` says that such a model must fit in memory too.
 
     The cache holds the corpus's words, so it is read and written only if `cache` says so.
     """
     interrupted = threading.Event()
     reader = Reader(corpus, part=part, progress=progress.relayed(also_stop=interrupted.is_set))
-    entries = _Entries(pipeline)
+    entries, guard = _Entries(pipeline), MemoryGuard(unigram=unigram)
     # The fingerprint takes a pass over the corpus, unless counting has just made one.
-    if cache and entries.exist() and (found := entries.load(reader.fingerprint())):
+    if cache and entries.exist() and (found := entries.load(reader.fingerprint(), guard)):
         counts, findings = found
         reader.recall(findings)
         return counts, reader.record
     if cluster:
-        counts = count_on_cluster(reader.batches(), pipeline, cluster, progress)
+        counts = count_on_cluster(reader.batches(), pipeline, cluster, progress, guard)
     else:
-        counts = count(reader.batches(), pipeline, progress=progress, interrupted=interrupted)
+        counts = count(
+            reader.batches(), pipeline, guard=guard, progress=progress, interrupted=interrupted
+        )
     if cache:
         entries.save(reader.fingerprint(), counts, reader.findings())
     return counts, reader.record
@@ -76,22 +80,27 @@ class _Entries:
     def exist(self) -> bool:
         return any(cache_folder().glob(self._path("*").name))
 
-    def load(self, fingerprint: str) -> tuple[Counts, dict[str, Any]] | None:
+    def load(self, fingerprint: str, guard: MemoryGuard) -> tuple[Counts, dict[str, Any]] | None:
         """None if there is no such entry, or if it is damaged."""
         path = self._path(fingerprint)
         try:
             with path.open("rb") as file:
                 digest, line = file.read(_DIGEST_BYTES), file.readline()
+                facts = json.loads(line)
+                pieces = facts["pieces"]
+                sizes = [8 * (pieces + 1), 8 * pieces, pieces * facts["singles"]]
+                piece_bytes = os.fstat(file.fileno()).st_size - file.tell() - sum(sizes)
+                if piece_bytes < 0:
+                    return None
+                # Before the entry is read, since it alone may be too much.
+                guard.check(pieces, piece_bytes, facts["findings"]["used"][1])
                 body = np.fromfile(file, np.uint8)
-        except OSError:
+        except (OSError, ValueError, LookupError, TypeError):
             return None
         if digest != _digest(path, [line, body.data]):
             return None
         with suppress(OSError):
             os.utime(path)
-        facts = json.loads(line)
-        pieces = facts["pieces"]
-        sizes = [8 * (pieces + 1), 8 * pieces, pieces * facts["singles"]]
         offsets, counts, flags, data = np.split(body, np.cumsum(sizes))
         singles = flags.view(np.bool_) if facts["singles"] else None
         added = {id_: times for id_, times in zip(self._ids, facts["added"], strict=True) if times}

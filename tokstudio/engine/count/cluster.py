@@ -12,6 +12,7 @@ import tokenizers
 
 from tokstudio.corpus.batch import Batch
 from tokstudio.engine.count.counting import RunningCounts, count_into
+from tokstudio.engine.count.memory import MemoryGuard
 from tokstudio.engine.counts import Counts
 from tokstudio.engine.split.pipeline import Splitter
 from tokstudio.errors import TokstudioError
@@ -30,10 +31,14 @@ _VERSIONS = f"tokstudio {VERSION} with tokenizers {tokenizers.__version__}"
 
 
 def count_on_cluster(
-    batches: Iterable[Batch], pipeline: Pipeline, address: str, progress: Progress = SILENT
+    batches: Iterable[Batch],
+    pipeline: Pipeline,
+    address: str,
+    progress: Progress = SILENT,
+    guard: MemoryGuard | None = None,
 ) -> Counts:
     """The same counts as `count` gives."""
-    running = RunningCounts(Splitter(pipeline), progress)
+    running = RunningCounts(Splitter(pipeline), progress, guard)
     with _connected(address, progress) as client:
         shards = _UnderWay(client, running, progress)
         for group in _groups(batches):

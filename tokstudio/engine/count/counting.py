@@ -5,15 +5,13 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, wait
 from dataclasses import replace
 
 import numpy as np
-import psutil
 from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Batch
-from tokstudio.display import byte_size
 from tokstudio.engine.arrays import Ints, blocks
 from tokstudio.engine.characters import (
     by_character,
@@ -22,14 +20,14 @@ from tokstudio.engine.characters import (
     piece_characters,
     tally_characters,
 )
+from tokstudio.engine.count.memory import MemoryGuard
 from tokstudio.engine.count.recent import RecentPieces, Tally
 from tokstudio.engine.counts import Counts
 from tokstudio.engine.split.pipeline import Splitter
 from tokstudio.engine.split.text import SEGMENT, CutText
 from tokstudio.engine.table import PieceTable
-from tokstudio.jit import THREADS
+from tokstudio.machine import thread_count, thread_pool
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.problems import Fix, Problem, RecipeError
 from tokstudio.tokenizer.pipeline import Pipeline
 
 
@@ -38,6 +36,7 @@ def count(
     pipeline: Pipeline,
     *,
     threads: int | None = None,
+    guard: MemoryGuard | None = None,
     progress: Progress = SILENT,
     interrupted: threading.Event | None = None,
 ) -> Counts:
@@ -46,8 +45,8 @@ def count(
     Ctrl+C sets `interrupted`, by which a source of batches that is slow can learn to stop.
     """
     splitter = Splitter(pipeline)
-    running = RunningCounts(splitter, progress)
-    count_into(running, batches, threads or THREADS, progress, interrupted)
+    running = RunningCounts(splitter, progress, guard)
+    count_into(running, batches, threads or thread_count(), progress, interrupted)
     return running.finish()
 
 
@@ -85,7 +84,7 @@ def count_into(
         if alphabet is not None:
             running.add_alphabet(by_character(alphabet))
 
-    with ThreadPoolExecutor(threads, "count") as pool:
+    with thread_pool(threads) as pool:
         try:
             workers = [pool.submit(work) for _ in range(threads)]
             wait(workers, return_when=FIRST_EXCEPTION)
@@ -111,31 +110,6 @@ class _Shared(Iterator[Batch]):
             return next(self._batches)
 
 
-# What counting and then merging need at their peak, for each distinct piece and each byte of it.
-_PER_PIECE = 100
-_PER_BYTE = 14
-#: A sample is offered with room to spare, because it is drawn from the whole corpus.
-_SAMPLE_SHARE = 0.5
-
-
-class MemoryGuard:
-    def __init__(self) -> None:
-        self._available = psutil.virtual_memory().available
-
-    def check(self, table: PieceTable, read_bytes: int) -> None:
-        needed = _PER_PIECE * len(table) + _PER_BYTE * table.piece_bytes
-        if needed <= self._available:
-            return
-        sample = max(1, int(float(f"{read_bytes * _SAMPLE_SHARE * self._available / needed:.2g}")))
-        message = (
-            f"The first {byte_size(read_bytes)} of text already hold {len(table):,} distinct"
-            f" pieces. Training on them needs more than the {byte_size(self._available)} of memory"
-            " that is free. Train on a sample, or cut the text into smaller pieces."
-        )
-        fix = Fix(f"Train on a sample of {byte_size(sample)}", {"corpus.sample_bytes": sample})
-        raise RecipeError([Problem("corpus.sample_bytes", message, fix)])
-
-
 #: Text is worked on in blocks of about this size, so that every pass finds it in the cache.
 BLOCK_BYTES = 320 << 10
 _MOST_LEFT = 64
@@ -148,7 +122,9 @@ class RunningCounts:
     at the end, once for each distinct piece.
     """
 
-    def __init__(self, splitter: Splitter, progress: Progress) -> None:
+    def __init__(
+        self, splitter: Splitter, progress: Progress, guard: MemoryGuard | None = None
+    ) -> None:
         self.splitter = splitter
         operations = splitter.operations
         early = len(operations)
@@ -160,7 +136,7 @@ class RunningCounts:
         self._added: Counter[int] = Counter()
         self._alphabet: Counter[str] = Counter()
         self._text_bytes = self._characters = self.read_bytes = 0
-        self._guard = MemoryGuard()
+        self._guard = guard or MemoryGuard()
         #: By piece, the weight of any one occurrence: if the count equals it, there is no other.
         self._weights = np.zeros(0, np.int64)
         self._left: list[tuple[Tally, int | Ints]] = []
@@ -181,7 +157,7 @@ class RunningCounts:
                 self._enter(tally, weight)
             while self._left:
                 self._enter(*self._left.pop())
-            self._guard.check(self._table, self.read_bytes)
+            self._guard.check(len(self._table), self._table.piece_bytes, self.read_bytes)
         finally:
             self._table_lock.release()
 

@@ -17,7 +17,7 @@ from tokstudio.engine.encode.trie import MISSING
 from tokstudio.engine.encode.unigram import UnigramModel
 from tokstudio.engine.encode.words import WordLevelModel, WordPieceModel
 from tokstudio.engine.messages import EncodeError
-from tokstudio.jit import THREADS, kernel, lean_kernel
+from tokstudio.jit import kernel, lean_kernel
 from tokstudio.progress import SILENT, Progress
 from tokstudio.tokenizer.backend import Backend, backend_errors, require_small_stretch
 from tokstudio.tokenizer.spelling import BYTE_CHARS
@@ -91,7 +91,7 @@ class PieceEncoder:
             ids, bounds = self.encode(counts.data, offsets, counts.byte_level, progress=progress)
             return EncodedBlock(block[0], ids, bounds, times.copy())
 
-        return in_order(encoded, blocks(counts.offsets, _BLOCK), THREADS)
+        return in_order(encoded, blocks(counts.offsets, _BLOCK))
 
     def encode_counted(self, counts: Counts, progress: Progress) -> tuple[Ids, Ints]:
         return self.encode(counts.data, counts.offsets, counts.byte_level, progress=progress)

@@ -7,8 +7,6 @@ costs time and nothing else: when no candidate is left, all pairs are counted af
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
 from tokstudio.engine.arrays import AnyInts, Flags
@@ -25,7 +23,7 @@ from tokstudio.engine.merge.pairs import (
     rows_of,
     table_of,
 )
-from tokstudio.jit import THREADS
+from tokstudio.machine import thread_count, thread_pool
 from tokstudio.progress import Progress
 
 CANDIDATES_PER_MERGE = 2
@@ -53,7 +51,7 @@ class Merger:
         size = min(size, known + len(pieces.symbols))
         self._progress, self._least = progress, max(min_frequency, 1)
         self._refused: list[int] = []
-        with ThreadPoolExecutor(THREADS) as workers:
+        with thread_pool() as workers:
             self._cells, self._ranges = lay_out(pieces, size, workers, progress)
         self._tokens = loop.Tokens(
             np.pad(lengths.astype(np.int64), (1, size - known)),
@@ -102,11 +100,12 @@ class Merger:
 
     def _count_pairs(self) -> None:
         ranges, lengths = self._ranges, self._tokens.lengths
+        threads = min(thread_count(), max(1, len(ranges)))
         shares = [
-            ranges[len(ranges) * i // THREADS : len(ranges) * (i + 1) // THREADS]
-            for i in range(THREADS)
+            ranges[len(ranges) * i // threads : len(ranges) * (i + 1) // threads]
+            for i in range(threads)
         ]
-        with ThreadPoolExecutor(THREADS) as workers:
+        with thread_pool() as workers:
             counted = PairCounts(self._cells, shares, workers, self._progress)
             keys = counted.keys
             fits = lengths[keys >> 32] + lengths[keys & RIGHT_BITS] <= self._state[loop.LONGEST]

@@ -7,7 +7,7 @@ whole numbers, so the result cannot depend on the order in which threads add the
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from tokstudio.engine.unigram.lattice import Costs, Lattice
 from tokstudio.engine.unigram.seeds import STAGE as SEEDING
 from tokstudio.engine.unigram.seeds import highest, seed
 from tokstudio.engine.unigram.symbols import read_symbols, single_runs
-from tokstudio.jit import THREADS
+from tokstudio.machine import thread_count, thread_pool
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.models import Unigram
 from tokstudio.tokenizer.vocabulary import Learned
@@ -44,7 +44,7 @@ def learn_unigram(
     reserved: Sequence[str],
     *,
     required: str = "",
-    threads: int = THREADS,
+    threads: int | None = None,
     progress: Progress = SILENT,
 ) -> Learned:
     """`reserved` take the first ids. The characters of `required` get tokens even if unseen."""
@@ -56,7 +56,8 @@ def learn_unigram(
     needs = f"{counted(len(reserved), 'reserved token')} and the alphabet"
     require_room(model.vocab_size, least, needs)
     room = model.vocab_size - least
-    with ThreadPoolExecutor(threads) as pool:
+    threads = threads or thread_count()
+    with thread_pool(threads) as pool:
         longest = model.max_piece_length if room else 0
         singles = single_runs(counts, text) if model.bars_singles else None
         wanted, rarest = SEEDS_PER_TOKEN * room, max(2, model.min_frequency)

@@ -16,7 +16,7 @@ from tokstudio.gui.widgets.banner import Action, Banner
 from tokstudio.gui.widgets.boxes import SECTION, STRETCH, add, clear, column, panel, row
 from tokstudio.gui.widgets.buttons import Button, Disclosure
 from tokstudio.gui.widgets.corpus.account import AccountLine
-from tokstudio.gui.widgets.options_form import Field
+from tokstudio.gui.widgets.options_form import Field, SpinBox
 from tokstudio.gui.widgets.states import ProgressPanel
 from tokstudio.gui.widgets.text import Label
 from tokstudio.gui.widgets.tiles import Tile
@@ -24,6 +24,7 @@ from tokstudio.gui.wizard.base_panel import BeforeAndAfter
 from tokstudio.gui.wizard.steps import PLACES
 from tokstudio.gui.wizard.train_figures import TrainFigures
 from tokstudio.gui.workspace import Page
+from tokstudio.machine import MOST_THREADS
 from tokstudio.progress import Update
 from tokstudio.recipe.problems import Problem, RecipeError
 
@@ -150,9 +151,20 @@ class TrainPage(Page):
         cache = QCheckBox("Keep the counts for next time")
         cache.setChecked(self.studio.caches_counts)
         cache.toggled.connect(partial(settings.set, "cache_counts"))
+        self.threads = SpinBox()
+        self.threads.setRange(0, MOST_THREADS)
+        self.threads.setSpecialValueText("One for each core")
+        self.threads.setValue(self.studio.threads)
+        self.threads.valueChanged.connect(self.studio.set_threads)
         return Tile(
             "",
             Field(cache.text(), "Another size or model then needs no second reading.", cache),
+            Field(
+                "Threads",
+                "For every job of this window. Fewer leave room for other programs, and give the "
+                "same tokenizer.",
+                self.threads,
+            ),
             Field(
                 "Cluster address",
                 "A Dask scheduler to count on, whose workers will see your text. "
