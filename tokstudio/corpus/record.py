@@ -243,6 +243,8 @@ def left_out_notice(accounts: Sequence[tuple[str, Account]]) -> list[str]:
 def _short(item: LeftOut, source: str, with_source: bool) -> str:
     path = "/".join(filter(None, (source if with_source or not item.name else "", item.name)))
     path = path if len(path) <= 48 else f"{path[:15]}…{path[-32:]}"
+    if item.unit in ("page", "word"):
+        return f"{counted(item.count, item.unit)} of {path}"
     return f"{path} ({item.place})" if item.place else path
 
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QLineEdit, QPlai
 from tests.support.corpus import saved
 from tests.support.gui import PATIENCE, click, control, row_text, settle, shown_text
 from tokstudio.corpus.errors import EncodingError
+from tokstudio.corpus.record import Account, LeftOut, left_out_notice
 from tokstudio.gui.wizard.corpus_page import CorpusPage
 
 
@@ -285,6 +286,14 @@ def test_what_is_left_out_of_any_source_is_named_with_its_reason(page, add, wait
         "Left out: an image.",
         "",
     )
+
+
+def test_a_part_of_a_document_is_not_named_as_if_it_were_the_whole():
+    part = LeftOut(unit="page", reason="scanned", name="a.pdf", count=2)
+    assert left_out_notice([("in", Account(left_out=(part,)))]) == [
+        "2 pages",
+        "Scanned: 2 pages of a.pdf",
+    ]
 
 
 def test_the_page_follows_changes_on_disk(page, add, wait, qtbot, folder):

@@ -72,7 +72,9 @@ def json_parser(example: dict[str, Any], reader: RecordReader, visit: Visit) -> 
     def parse(data: bytes) -> pa.Table | None:
         whole = pa.json.ReadOptions(use_threads=False, block_size=len(data) + 1)
         table = pa.json.read_json(pa.BufferReader(data), whole, options)
-        gaps = (_has_gaps(chunk, path[1:]) for path in paths for chunk in table[path[0]].chunks)
+        gaps = (
+            _has_gaps(chunk, path[1:], data) for path in paths for chunk in table[path[0]].chunks
+        )
         return table if _one_a_line(data, len(table)) and not any(gaps) else None
 
     return parse
@@ -116,13 +118,18 @@ def _one_a_line(data: bytes, objects: int) -> bool:
     return 0 < objects == len(braced) and bool(braced.all())
 
 
-def _has_gaps(values: pa.Array, path: FieldPath) -> bool:
+def _has_gaps(values: pa.Array, path: FieldPath, data: bytes) -> bool:
     """Arrow cannot tell a field that is null from one that is missing."""
     if values.null_count:
         return True
     if pa.types.is_list(values.type):
-        return _has_gaps(values.flatten(), path)
-    return bool(path) and _has_gaps(values.field(path[0]), path[1:])
+        turns = values.flatten()
+        if len(path) != 1 or not pa.types.is_struct(turns.type) or turns.null_count:
+            return _has_gaps(turns, path, data)
+        # A turn may lack its text, unless it could have it under another key.
+        others = (f'"{key}"'.encode() for key in SPEECH if key != path[0])
+        return bool(turns.field(path[0]).null_count) and any(key in data for key in others)
+    return bool(path) and _has_gaps(values.field(path[0]), path[1:], data)
 
 
 def _array(column: pa.ChunkedArray) -> pa.Array:

@@ -203,7 +203,7 @@ class FileList(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.current = ""
-        self.search = QLineEdit(placeholderText="Find a file", clearButtonEnabled=True)
+        self.search = QLineEdit(placeholderText="Find a file")
         self.only_left_out = QCheckBox("Only those left out")
         self.count = ElidedLabel(role="caption")
         # A list view lays out every row, and a table only those in sight.

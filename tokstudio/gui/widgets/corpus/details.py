@@ -10,7 +10,6 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
-    QSizePolicy,
     QTableWidget,
     QTableWidgetItem,
     QWidget,
@@ -70,7 +69,6 @@ class SourceDetails(QWidget):
             section.setFixedWidth(CONTROL_WIDTH)
         weight = _titled("Weight", self.weight, Source.model_fields["weight"].description or "")
         weight.setFixedWidth(CONTROL_WIDTH // 2)
-        self.weight.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.settings = row(self._count_section, self._encoding_section, weight, spacing=SECTION)
         self._reading = panel(column(self.browser, row(self.settings, STRETCH), spacing=12))
         # The banner goes with the first tick, and must not move the next box from under the mouse.
@@ -206,7 +204,7 @@ class FieldTicks(QTableWidget):
 
 def _titled(title: str, control: QWidget, help_text: str) -> QWidget:
     describe(control, title, help_text)
-    return panel(column(Label(title, "caption"), control, spacing=GAP // 4))
+    return panel(column(Label(title, "caption"), control, STRETCH, spacing=GAP // 4))
 
 
 def _fill(box: ComboBox, chosen: str, found: str, labels: Mapping[str, str]) -> None:
