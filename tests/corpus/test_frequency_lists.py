@@ -1,5 +1,6 @@
 """Which tables are frequency lists, and what their counts are, however they were saved."""
 
+import csv
 import gzip
 import json
 from collections import Counter
@@ -63,6 +64,8 @@ def test_every_format_gives_the_same_counts(tmp_path):
         "a.json": json.dumps([{"word": word, "count": float(count)} for word, count in rows]),
         "a.txt": lines,
         "b.txt": f"word\tfrequency\n{lines}".replace("\n", "\r\n").encode("utf-16"),
+        "c.txt": f"# My list\n \n{lines}\n".replace("\n", "\t\n"),
+        "d.txt": as_csv(rows, delimiter="\t", quoting=csv.QUOTE_ALL),
         "a.txt.gz": gzip.compress(lines.encode()),
         "a.tsv": lines,
     }

@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 _NAMES = ("count", "frequency", "freq")
 #: The names that a table without a header gives to the two columns of a list.
 _BARE = ("column 1", "column 2")
-#: Real lists have the odd phrase, and a word twice for two parts of speech.
-_NEARLY_ALL = 0.9
 _WORD = re.compile(r"[^\s，。！？、]{1,60}|\S")
 _TOTAL = re.compile(
     r"(?i)\W*((grand |sub)?totale?|sum(a|me)?|somme|gesamt\w*|toplam|итого|всего|合[计計])\W*"
@@ -132,7 +130,12 @@ def choose_counts(
     if wanted == NO_COUNTS:
         return None
     is_list = _are_words(words)
-    is_bare = tuple(columns) == _BARE and is_list and _are_tallies(figures.get(_BARE[1], ()))
+    is_bare = (
+        tuple(columns[:2]) == _BARE
+        and len(figures) == 1
+        and is_list
+        and _are_tallies(figures.get(_BARE[1], ()))
+    )
     usual = next((name for each in _NAMES if (name := _find(each, figures))), "")
     name = _find(wanted, columns) if wanted else usual * is_list
     name = name or _BARE[1] * is_bare
@@ -164,16 +167,21 @@ def _may_count(cells: Sequence[str]) -> bool:
     return not cells or any(map(is_number, cells))
 
 
+def _nearly_all(some: int, total: int) -> bool:
+    """Real lists have the odd phrase, and a word twice for two parts of speech."""
+    return some > 0 and total - some <= max(total // 10, total > 4)
+
+
 def _are_words(texts: Sequence[str]) -> bool:
     texts = [text for text in map(str.strip, texts) if text]
-    return len(set(filter(_WORD.fullmatch, texts))) >= _NEARLY_ALL * len(texts) > 0
+    return _nearly_all(len(set(filter(_WORD.fullmatch, texts))), len(texts))
 
 
 def _are_tallies(cells: Sequence[str]) -> bool:
     """Without a name, numbers may also be ids in their order, labels of 0 and 1, or scores."""
     cells = [cell.strip() for cell in cells if cell.strip()]
     whole = [cell for cell in cells if is_number(cell) and not re.search(r"^0[.,]\d*[1-9]", cell)]
-    if not whole or len(whole) < _NEARLY_ALL * len(cells) or set(whole) <= {"0", "1"}:
+    if not _nearly_all(len(whole), len(cells)) or set(whole) <= {"0", "1"}:
         return False
     first = int(whole[0]) if whole[0].isdecimal() else 0
     return len(whole) < 2 or whole != [str(first + at) for at in range(len(whole))]
@@ -187,37 +195,50 @@ def list_header(rows: Sequence[Sequence[str]], visit: Visit) -> int | None:
     for index, row in enumerate(rows):
         if any(map(is_number, row)):
             break
-        below = [other for other in rows[index + 1 : index + 4] if any(other)][:1]
-        for name, cell in zip(row, below[0] if below else (), strict=False):
+        below = rows[index + 1 : index + 4]
+        for name, cell in (pair for other in below for pair in zip(row, other, strict=False)):
             if len(row) > 1 and name.strip().casefold() in names and is_number(cell):
                 return index
     return None
 
 
-def is_bare_list(rows: Sequence[Sequence[str]], visit: Visit) -> bool:
-    """Whether these first rows are each a text and its count, from the very first on."""
-    rows = [row for row in rows if any(row)]
-    pairs = [row for row in rows if len(row) == 2]
-    if visit.count_field == NO_COUNTS or not pairs or len(pairs) < _NEARLY_ALL * len(rows):
-        return False
-    texts, cells = zip(*pairs, strict=True)
-    if not is_number(rows[0][-1]) or 2 * sum(map(is_number, texts)) > len(texts):
-        return False
-    return visit.count_field == _BARE[1] or (_are_words(texts) and _are_tallies(cells))
+def bare_list_start(rows: Sequence[Sequence[str]], visit: Visit) -> int | None:
+    """The first of rows that are each a text and its count, and have at most a title above."""
+    filled = {at: cells for at, row in enumerate(rows) if (cells := _trimmed(row))}
+    pairs = {at: cells for at, cells in filled.items() if len(cells) == 2}
+    if visit.count_field == NO_COUNTS or not pairs:
+        return None
+    start = next(iter(pairs))
+    titles = [cells for at, cells in filled.items() if at < start]
+    texts, cells = zip(*pairs.values(), strict=True)
+    is_list = (
+        all(len(title) == 1 for title in titles)
+        and len(titles) < len(pairs)
+        and _nearly_all(len(pairs), len(filled) - len(titles))
+        and is_number(cells[0])
+        and 2 * sum(map(is_number, texts)) <= len(texts)
+        and (visit.count_field == _BARE[1] or (_are_words(texts) and _are_tallies(cells)))
+    )
+    return start if is_list else None
+
+
+def _trimmed(row: Sequence[str]) -> Sequence[str]:
+    return row[: max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0)]
 
 
 def is_list_in_text(start: str, most_lines: int, visit: Visit) -> bool:
     """Whether a text file starts as a frequency list whose cells are set apart by tabs."""
-    rows = [line.split("\t") for line in re.split(r"\r\n?|\n", start, maxsplit=most_lines)]
-    rows = rows[:-1] if len(rows[-1]) != 2 or len(rows) > most_lines else rows
+    lines = re.split(r"\r\n?|\n", start, maxsplit=most_lines)[:most_lines]
+    rows = [[cell.strip('"') or cell for cell in line.split("\t")] for line in lines]
     if (header := list_header(rows, visit)) is None:
-        return is_bare_list(rows, visit)
-    body = [row for row in rows[header + 1 :] if any(row)]
-    columns = list(zip(*(row for row in body if len(row) == len(rows[header])), strict=True))
-    if not columns or len(columns[0]) < _NEARLY_ALL * len(body):
-        return False
-    texts = (cells for cells in columns if not all(map(is_number, cells)))
-    return bool(visit.count_field) or any(map(_are_words, texts))
+        # The first line may be a header in other words, whose counts are then offered.
+        return any(bare_list_start(each, visit) is not None for each in (rows, rows[1:]))
+    body = [row for row in rows[header + 1 :] if _trimmed(row)]
+    full = [row for row in body if len(row) == len(rows[header])]
+    texts = (cells for cells in zip(*full, strict=True) if not all(map(is_number, cells)))
+    return _nearly_all(len(full), len(body)) and bool(
+        visit.count_field or any(map(_are_words, texts))
+    )
 
 
 def without_totals(parts: Iterable[Rows], visit: Visit) -> Iterator[Rows]:

@@ -116,11 +116,12 @@ def _first_rows(data: bytes, separator: str, count: int) -> tuple[list[Cells], l
     stream, rows, ends = io.BytesIO(data), list[Cells](), list[int]()
     for row in islice(_csv(stream, separator, strict=False), count):
         start = ends[-1] if ends else 0
-        first, _, more = (spanned := data[start : stream.tell()]).partition(b"\n")
+        # A quote that is a word, as in a frequency list, must not swallow the rows below it.
+        first, *more = islice(io.BytesIO(data[start : stream.tell()]), 2)
         width = len(rows[-1]) if rows else first.count(b"\t") + 1
-        if more and width > 1 and _are_tab_rows(spanned.rstrip(b"\n"), separator, width):
-            row = first.decode().split(separator)
-            stream.seek(start + len(first) + 1)
+        if more and width > 1 and _are_tab_rows(first + more[0], separator, width):
+            row = first[:-1].decode().split(separator)
+            stream.seek(start + len(first))
         rows.append(row)
         ends.append(stream.tell())
     return rows, ends

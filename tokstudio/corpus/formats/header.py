@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import CorpusError, RecordError
-from tokstudio.corpus.formats.counts import is_bare_list, list_header
+from tokstudio.corpus.formats.counts import bare_list_start, list_header
 from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS, Fields, choose_fields, examples_of
 from tokstudio.corpus.formats.records import Numbered
 from tokstudio.corpus.sources import Visit
@@ -67,10 +67,11 @@ def find_header(rows: Sequence[Cells], label: str, visit: Visit, place: str = ""
             "Delete them, and add it again.",
         )
     # Among the words of a frequency list may be "text", or the name of their own column.
-    is_bare = is_bare_list(rows, visit)
-    start = None if is_bare else named_row(rows, visit.text_fields)
+    start = bare_list_start(rows, visit)
+    is_bare = start is not None
+    start = named_row(rows, visit.text_fields) if start is None else start
     start = list_header(rows[:_MOST_TITLE_ROWS], visit) if start is None else start
-    is_named = start is not None
+    is_named = start is not None and not is_bare
     start = _first_full_row(rows) if start is None else start
     has_names = is_named or (
         not is_bare and _seems_header(rows[start], rows[start + 1 :], visit.text_fields)

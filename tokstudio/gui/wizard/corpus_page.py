@@ -152,7 +152,7 @@ class SurveyTile(Tile):
         self.repeats_title.setVisible(bool(found.common_lines))
         clear(self.repeats)
         for line, times in found.common_lines:
-            add(self.repeats, ElidedLabel(f"{times:,} ×  {printable(line.strip().expandtabs(4))}"))
+            add(self.repeats, ElidedLabel(f"{times:,} ×  {printable(line.expandtabs(4))}"))
 
     def _plot(self, found: Statistics) -> None:
         counts = [count for _, count in found.lengths]
