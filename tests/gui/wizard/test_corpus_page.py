@@ -314,6 +314,7 @@ def test_a_frequency_list_says_so_and_its_counts_can_be_turned_off(page, add, wa
     add(saved(tmp_path / "a.csv", "Word,Frequency\nant,2\nbee,900\n"))
     assert "as often as “Frequency” says" in shown_text(page)
     assert "frequency list" in cells(page, 1)[0]
+    assert "900 ×  bee" in page.picker.details.browser.text.toPlainText()
     box = control(page, "Count field", QComboBox)
     box.setCurrentIndex(box.findData("none"))
     wait()

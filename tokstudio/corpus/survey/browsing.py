@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+from tokstudio.corpus.batch import Batch
 from tokstudio.corpus.errors import CorpusError, RecordError
 from tokstudio.corpus.files.listing import File, list_files
 from tokstudio.corpus.files.streams import opened
@@ -122,6 +124,14 @@ def _open(file: File, inside: str, visit: Visit, patient: bool) -> Contents:
     )
 
 
+def _shown(batch: Batch) -> Iterable[str]:
+    """The rows of a frequency list come with the counts that they are read as."""
+    if batch.counts is None:
+        return batch.texts()
+    counted = zip(batch.texts(), batch.counts.tolist(), strict=True)
+    return (text and f"{count:,} ×  {text}" for text, count in counted)
+
+
 def _read_start(file: File, visit: Visit, documents: list[str]) -> bool:
     """Add the first documents, and say whether they are all."""
     room = _MOST_CHARACTERS
@@ -130,7 +140,7 @@ def _read_start(file: File, visit: Visit, documents: list[str]) -> bool:
         closing(read_file(tracked, visit)) as parts,
     ):
         for rows in parts:
-            for text, continues in zip(rows.batch.texts(), rows.continues, strict=True):
+            for text, continues in zip(_shown(rows.batch), rows.continues, strict=True):
                 if not text:
                     continue
                 if not room or len(documents) == _MOST_DOCUMENTS:
