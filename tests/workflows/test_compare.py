@@ -178,6 +178,13 @@ def test_a_share_is_held_out_only_if_training_set_the_same_one_aside(files):
     assert sum(each.overall.text_bytes for each in parts) == len(TEXT.encode())
 
 
+def test_the_share_that_a_recipe_of_format_1_held_out_is_still_held_out(files):
+    seen, _ = files
+    split = Corpus.of(seen, held_out=0.2)
+    result = trained(split.replace(extract="never", count_field="none", raw_datasets=True))
+    assert texts_of(result, split)[0] == "held-out"
+
+
 def test_frequencies_and_example_lines():
     result, corpus = specimen(), pasted(TEXT + "<|endoftext|>")
     used = usage(result, corpus, "train")

@@ -12,10 +12,11 @@ from tokstudio.analysis.census import line_bounds
 from tokstudio.analysis.figures import Provenance
 from tokstudio.corpus.batch import Batch
 from tokstudio.corpus.reader import Reader
+from tokstudio.corpus.record import CorpusRecord, SourceRecord
 from tokstudio.corpus.selection import Part
 from tokstudio.engine.arrays import Bytes, Ints
 from tokstudio.progress import Progress
-from tokstudio.recipe.corpus import Corpus, Source
+from tokstudio.recipe.corpus import NO_COUNTS, Corpus, Source
 from tokstudio.recipe.recipe import Recipe
 
 #: Shorter lines, and a smaller share of them, recur in any two texts of one kind.
@@ -23,8 +24,26 @@ _TELLING_BYTES = 30
 _COPIED_SHARE = 0.1
 
 
-def provenance(trained: Recipe | None, corpus: Corpus, source: Source, part: Part) -> Provenance:
-    """Both `source`, of `corpus`, and the sources of `trained` must carry their content hashes."""
+def provenance(
+    trained: Recipe | None, corpus: Corpus, record: CorpusRecord, part: Part
+) -> list[Provenance]:
+    """For each source of `corpus`. Those and the sources of `trained` must carry their hashes."""
+    if trained and trained.corpus.raw_datasets and all(map(_is_plain, record.sources)):
+        # A recipe of format 1 reads in the way of its time, which for plain text is today's.
+        corpus = corpus.replace(extract="never", count_field=NO_COUNTS, raw_datasets=True)
+    return [_of_source(trained, corpus, source, part) for source in corpus.sources]
+
+
+def _is_plain(source: SourceRecord) -> bool:
+    account = source.account
+    return (
+        account is not None
+        and account.formats == ("text",)
+        and not (account.count_fields or account.left_out)
+    )
+
+
+def _of_source(trained: Recipe | None, corpus: Corpus, source: Source, part: Part) -> Provenance:
     if trained is None or not all(each.hash for each in trained.corpus.sources):
         return "unknown"
     # Most tokens of an extended or shrunk tokenizer were learned from text that we never saw.

@@ -73,7 +73,7 @@ def compare(
     read = with_hashes(corpus, record)
     measurements = []
     for name, trained in zip(names, map(training_recipe, tokenizers), strict=True):
-        texts = zip(record.sources, each.texts(trained, read), strict=True)
+        texts = zip(record.sources, each.texts(trained, read, record), strict=True)
         sources = [(recorded.name, text) for recorded, text in texts]
         measurement = meters[name].measurement(name, sources, whole)
         measurements.append(replace(measurement, notes=record.notes(), corpus=record))
@@ -110,9 +110,9 @@ class _Sources:
             }
         return self._counted[pipeline][source]
 
-    def texts(self, trained: Recipe | None, read: Corpus) -> list[Provenance]:
+    def texts(self, trained: Recipe | None, read: Corpus, record: CorpusRecord) -> list[Provenance]:
         """What each source is to a tokenizer. Another file may hold a copy of its training text."""
-        texts = [provenance(trained, read, source, self.part) for source in read.sources]
+        texts = provenance(trained, read, record, self.part)
         hashes = [source.hash for source in trained.corpus.sources] if trained else []
         others = {
             index

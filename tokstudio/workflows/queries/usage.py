@@ -47,7 +47,7 @@ def usage(
     trained, read = training_recipe(source), with_hashes(corpus, record)
     return Usage(
         array("q", frequencies.tobytes()),
-        combined(provenance(trained, read, each, part) for each in read.sources),
+        combined(provenance(trained, read, record, part)),
     )
 
 
