@@ -88,6 +88,7 @@ TRIED = {
     "suit_languages": (True, {"normalizers": [{"type": "Lowercase"}], "card.languages": ["tr"]}),
     "pre_tokenizers": ([{"type": "Digits"}, {"type": "ByteLevel"}], {}),
     "special_tokens": ([{"text": "<x>"}], {}),
+    "marker_sets": (["thinking"], {}),
     "spare_slots": (2, {}),
     "whole_words": (["fjord"], {}),
     "template.kind": ("custom", {}),
@@ -96,6 +97,7 @@ TRIED = {
     "template.max_length": (77, {}),
     "template.padding_side": ("left", {}),
     "template.chat": ("chatml", {}),
+    "template.legacy_chat": (True, {"template.chat": "chatml"}),
     "template.chat_template": (
         CHAT,
         {"template.chat": "custom", "template.chat_template": CHAT + " "},
@@ -440,7 +442,7 @@ NAMES = ("whole_words", "base.rename", ".text_field", ".count_field", ".encoding
 def test_no_other_text_field_reaches_an_export(there, tmp_path, verb):
     fields = set(text_fields(Recipe))
     private = {f for f in fields if not (f.startswith(PUBLISHED) or f.endswith(NAMES))}
-    assert PUBLIC_TEXT - fields == {"special_tokens.roles"} and fields - private <= PUBLIC_TEXT
+    assert fields - private <= PUBLIC_TEXT <= fields
 
     def plant(recipe, field):
         path = field.replace("sources.", "sources.0.")

@@ -8,6 +8,8 @@ import transformers
 ROLES = ("unk", "pad", "bos", "eos", "cls", "sep", "mask")
 MESSAGES = [
     {"role": "user", "content": "What is a name?"},
+    {"role": "assistant", "content": None, "tool_calls": [{"name": "find", "arguments": {"a": 1}}]},
+    {"role": "tool", "content": "Found."},
     {"role": "assistant", "content": "An identifier."},
 ]
 
@@ -16,7 +18,7 @@ def describe(folder, texts):
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     ids = tokenizer(texts)["input_ids"]
     chat = tokenizer.chat_template and tokenizer.apply_chat_template(
-        MESSAGES, return_dict=True, return_assistant_tokens_mask=True
+        MESSAGES, [{"name": "find"}], return_dict=True, return_assistant_tokens_mask=True
     )
     return {
         "ids": ids,

@@ -30,7 +30,7 @@ CORPORA = {
 }
 CASES = {name: (name, {}) for name in PRESETS} | {
     "chat": ("sentencepiece", {"chat": "chatml", "spare_slots": 3, "padding_side": "left"}),
-    "byte-level chat": ("bytelevel", {"chat": "chatml"}),
+    "byte-level chat": ("bytelevel", {"chat": "chatml", "marker_sets": ["tools", "thinking"]}),
     "leading space": ("gpt2", {"pre_tokenizers.0.add_prefix_space": True}),
     "whole words": ("bytelevel", {"whole_words": ["fjörd"]}),
 }

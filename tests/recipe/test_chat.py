@@ -1,12 +1,18 @@
+import json
+import re
 import subprocess
 import sys
 
+import numpy as np
 import psutil
 import pytest
+from transformers import AutoTokenizer
 from transformers.utils.chat_template_utils import render_jinja_template
 
-from tests.support.exports import small_result
+import tokstudio
+from tests.support.exports import TEXT, small_result
 from tests.support.recipes import recipe_on, reloaded
+from tokstudio.recipe.assembly.derived import special_tokens
 from tokstudio.recipe.chat import trial
 from tokstudio.recipe.chat.template import assuming, chat_markers, chat_problems, chatml, try_chat
 from tokstudio.recipe.chat.trial import CONVERSATION, Trial
@@ -52,6 +58,144 @@ def test_chatml_has_whole_markers_one_start_and_a_right_mask(tmp_path, preset, s
     assert special == start + ["<|im_start|>", "<|im_end|>"] * 4
     answer = tokenizer.tokenize(CONVERSATION[1]["content"] + "<|im_end|>")
     assert [t for t, on in zip(tokens, chat["assistant_masks"], strict=True) if on] == answer * 2
+
+
+WEATHER = {"type": "function", "function": {"name": "weather", "parameters": {"type": "object"}}}
+CALLS = [{"name": "weather", "arguments": {"city": city}} for city in ("Köln", 'a "b"')]
+WITH_TOOLS = [
+    {"role": "system", "content": "Be brief."},
+    {"role": "user", "content": [{"type": "text", "text": "Rain?"}]},
+    {
+        "role": "assistant",
+        "content": None,
+        "reasoning_content": "Ask.",
+        "tool_calls": [
+            {"type": "function", "function": CALLS[0]},
+            {"name": "weather", "arguments": json.dumps(CALLS[1]["arguments"])},
+        ],
+    },
+    {"role": "tool", "content": "wet"},
+    {"role": "tool", "content": {"rain": 0}},
+    {"role": "assistant", "content": "In Köln.", "tool_calls": None},
+]
+EVERY_SET = ("tools", "thinking", "fim")
+
+
+def test_chatml_renders_tools_their_calls_and_results(tmp_path):
+    tokenizer = reloaded(small_result(chat="chatml", marker_sets=EVERY_SET), tmp_path)
+    chat = tokenizer.apply_chat_template(WITH_TOOLS, [WEATHER], return_assistant_tokens_mask=True)
+    ids = np.array(chat["input_ids"])
+    turns = re.findall(r"<\|im_start\|>(\w+)\n(.*?)<\|im_end\|>\n", tokenizer.decode(ids), re.S)
+    roles, (system, user, calls, results, answer) = zip(*turns, strict=True)
+    assert roles == ("system", "user", "assistant", "user", "assistant")
+    assert system.startswith("Be brief.") and f"<tools>\n{json.dumps(WEATHER)}\n</tools>" in system
+    assert (user, answer) == ("Rain?", "In Köln.")
+    assert calls.startswith("<think>\nAsk.\n</think>\n\n<tool_call>")
+    assert list(map(json.loads, re.findall("<tool_call>(.*?)</tool_call>", calls, re.S))) == CALLS
+    assert re.findall("<tool_response>\n(.*)\n</tool_response>", results) == ["wet", '{"rain": 0}']
+    written = ids[np.array(chat["assistant_masks"]) == 1]
+    assert tokenizer.decode(written) == f"{calls}<|im_end|>{answer}<|im_end|>"
+    assert tokenizer.decode(written, skip_special_tokens=True) == calls + answer
+    assert written[-1] == tokenizer.eos_token_id
+    prompt = tokenizer.apply_chat_template(
+        WITH_TOOLS[:2], [WEATHER], add_generation_prompt=True, tokenize=False
+    )
+    assert tokenizer.decode(ids).startswith(prompt + calls)
+    with pytest.raises(Exception, match="type text"):
+        tokenizer.apply_chat_template([{"role": "user", "content": [{"type": "image"}]}])
+
+
+@pytest.mark.parametrize("action", ["extend", "shrink", "retrain"])
+def test_adapting_keeps_plain_markers_and_both_ends(tmp_path, action):
+    (tmp_path / "text.txt").write_text(TEXT, encoding="utf-8")
+    before = small_result(chat="chatml", marker_sets=EVERY_SET)
+    base = {"tokenizer": str(before.save_pretrained(tmp_path / "base")), "action": action}
+    size = {"base.add": 9} if action == "extend" else {"model.vocab_size": 350}
+    recipe = tokstudio.Recipe(corpus=tokstudio.Corpus.of(tmp_path / "text.txt")).updated(
+        {"base": base | {"rename": [("<|endoftext|>", "<|stop|>")]}, **size}
+    )
+    tokenizer = AutoTokenizer.from_pretrained(
+        tokstudio.train(recipe).save_pretrained(tmp_path / "out")
+    )
+    ids = tokenizer.encode("<think></tool_call><|fim_pad|><|im_end|>")
+    assert len(ids) == 4 and ids[-1] == tokenizer.eos_token_id
+    assert tokenizer.decode(ids, skip_special_tokens=True) == "<think></tool_call>"
+    assert tokstudio.open_tokenizer(tmp_path / "out").document_end == "<|stop|>"
+
+
+@pytest.mark.parametrize(
+    ("preset", "end"),
+    [("bytelevel", "<|endoftext|>"), ("unigram", "</s>"), ("bert", "[SEP]")],
+)
+def test_packing_ends_documents_with_the_end_of_text(tmp_path, preset, end):
+    result = small_result(preset, chat="chatml")
+    tokenizer = AutoTokenizer.from_pretrained(result.save_pretrained(tmp_path / "ours"))
+    tokenizer.save_pretrained(tmp_path / "resaved")
+    assert tokenizer.eos_token == "<|im_end|>"
+    (tmp_path / "a.txt").write_text("the one\nthe other\n")
+    corpus = tokstudio.Corpus.of(tmp_path / "a.txt").replace(documents="line")
+    for source in (result, tmp_path / "ours", tmp_path / "resaved"):
+        tokstudio.encode(source, corpus, tmp_path / "ids.npy", force=True)
+        tokens = tokenizer.convert_ids_to_tokens(np.load(tmp_path / "ids.npy").tolist())
+        assert tokens.count(end) == 2 and "<|im_end|>" not in tokens
+
+
+@pytest.mark.parametrize("preset", ["bytelevel", "unigram"])
+@pytest.mark.parametrize("marker", ["<|im_end|>", "<|fim_pad|>"])
+def test_listing_a_marker_to_give_it_a_role_moves_no_id(preset, marker):
+    recipe = recipe_on("text", preset, chat="chatml", marker_sets=EVERY_SET, spare_slots=1)
+    listed = [*recipe.special_tokens, {"text": marker, "roles": ["mask"]}]
+    before, after = map(special_tokens, (recipe, recipe.replace(special_tokens=listed)))
+    assert [token.text for token in after] == [token.text for token in before]
+    assert [token.text for token in after if "mask" in token.roles] == [marker]
+
+
+def test_a_plain_token_can_have_no_role():
+    tokens = [{"text": "<pad>", "plain": True}, {"text": "<x>", "plain": True}]
+    recipe = recipe_on("text", "bytelevel", special_tokens=tokens)
+    (problem,) = (problem for problem in problems(recipe) if problem.blocks)
+    assert problem.field == "special_tokens.0.plain"
+    assert not any(each.blocks for each in problems(recipe.updated(problem.fix.changes)))
+
+
+def test_a_recipe_of_format_1_keeps_its_chat(tmp_path):
+    def loaded(template):
+        tokens = '[{text = "<|endoftext|>", roles = ["eos"]}, {text = "<|im_end|>"}]'
+        steps = '[{type = "ByteLevel"}]'
+        text = f"format = 1\nspecial_tokens = {tokens}\npre_tokenizers = {steps}\n[template]\n"
+        (tmp_path / "old.toml").write_text(text + template)
+        tokstudio.Recipe.load(tmp_path / "old.toml").save(tmp_path / "new.toml")
+        return tokstudio.Recipe.load(tmp_path / "new.toml")
+
+    recipe = loaded('chat = "chatml"')
+    tokens = [(token.text, token.roles) for token in special_tokens(recipe)]
+    assert tokens == [("<|endoftext|>", ("eos",)), ("<|im_end|>", ()), ("<|im_start|>", ())]
+    assert "tool" not in chatml(recipe)
+    assert "tool" in chatml(recipe.updated(chat_problems(recipe)[-1].fix.changes))
+    recipe = loaded(f'chat = "custom"\nchat_template = "<think>{TURNS}"')
+    assert not any(token.plain for token in special_tokens(recipe))
+    today = special_tokens(recipe.with_options(legacy_chat=False))
+    assert [token.text for token in today if token.plain] == ["<think>"]
+
+
+@pytest.mark.parametrize(
+    ("preset", "options", "adds"),
+    [
+        ("gpt2", {}, (False, False)),
+        ("sentencepiece", {}, (True, False)),
+        ("sentencepiece", {"kind": "roberta"}, (True, True)),
+        ("unigram", {}, (False, True)),
+        ("unigram", {"chat": "chatml"}, (False, False)),
+    ],
+)
+def test_the_config_says_whether_bos_and_eos_are_added(tmp_path, preset, options, adds):
+    tokenizer = AutoTokenizer.from_pretrained(
+        small_result(preset, **options).save_pretrained(tmp_path)
+    )
+    config = json.loads((tmp_path / "tokenizer_config.json").read_text(encoding="utf-8"))
+    ids = tokenizer.encode("the")
+    assert (config["add_bos_token"], config["add_eos_token"]) == adds
+    assert (ids[0] == tokenizer.bos_token_id, ids[-1] == tokenizer.eos_token_id) == adds
 
 
 def test_the_fix_gives_one_bos_however_a_conversation_is_encoded(tmp_path):

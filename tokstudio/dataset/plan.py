@@ -77,16 +77,11 @@ class Plan:
 
     @property
     def separator(self) -> tuple[str, int] | None:
-        return self._first_of("eos", "sep")
+        return self.framing.separator
 
     @property
     def pad(self) -> tuple[str, int] | None:
-        return self._first_of("pad", "eos")
-
-    def _first_of(self, *roles: Role) -> tuple[str, int] | None:
-        return next(
-            (self.framing.roles[role] for role in roles if role in self.framing.roles), None
-        )
+        return self.framing.roles.get("pad") or self.framing.roles.get("eos")
 
     def notes(self) -> list[str]:
         """What the user should know about the choices that were made for them."""
@@ -189,6 +184,8 @@ class Framing:
     roles: Mapping[Role, tuple[str, int]]
     max_length: int | None
     largest_id: int
+    #: What packing puts between documents.
+    separator: tuple[str, int] | None
 
     @classmethod
     def of(cls, tokenizer: Tokenizer) -> Framing:
@@ -198,7 +195,7 @@ class Framing:
             for special in (False, True)
             if (slots := tokenizer.post_processor.slots(pair=pair, special_tokens=special))
         }
-        vocab = tokenizer.ids
+        vocab, end = tokenizer.ids, tokenizer.document_end
         in_templates = [s.token for slots in templates.values() for s in slots if s.text is None]
         return cls(
             templates,
@@ -206,4 +203,5 @@ class Framing:
             {role: (text, vocab[text]) for role, text in tokenizer.roles.items() if text in vocab},
             tokenizer.max_length,
             max([0, *vocab.values(), *in_templates]),
+            (end, vocab[end]) if end else None,
         )

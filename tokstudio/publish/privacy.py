@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path, PureWindowsPath
-from typing import Any, Literal, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from tokstudio.analysis.record import Record
 from tokstudio.corpus.record import SourceRecord
@@ -34,7 +34,6 @@ PUBLIC_TEXT = frozenset(
         "pre_tokenizers.delimiter",
         "pre_tokenizers.pattern",
         "pre_tokenizers.replacement",
-        "special_tokens.roles",
         "special_tokens.text",
         "template.chat_template",
         "template.pair",
@@ -88,7 +87,8 @@ def _public(options: Options, prefix: str, without_effect: Collection[str]) -> d
 
 
 def _is_no_text(options: Options, name: str) -> bool:
-    is_choice = get_origin(type(options).model_fields[name].annotation) is Literal
+    kind = type(options).model_fields[name].annotation
+    is_choice = get_origin(get_args(kind)[0] if get_origin(kind) is tuple else kind) is Literal
     return is_choice or isinstance(getattr(options, name), int | float)
 
 

@@ -19,7 +19,7 @@ from tokstudio.recipe.options import Options, explained, option
 from tokstudio.recipe.pre_tokenizers import PreTokenizer
 from tokstudio.recipe.presets import DEFAULT_PRESET, find_preset
 from tokstudio.recipe.problems import Problem, RecipeError
-from tokstudio.recipe.template import SpecialToken, Template
+from tokstudio.recipe.template import MarkerSet, SpecialToken, Template
 from tokstudio.recipe.unused import carrying, require_used_by_base, value_at
 from tokstudio.tokenizer.roles import Role
 
@@ -41,6 +41,12 @@ class Recipe(Options):
     )
     pre_tokenizers: tuple[PreTokenizer, ...] = ()
     special_tokens: tuple[SpecialToken, ...] = ()
+    marker_sets: tuple[MarkerSet, ...] = option(
+        (),
+        "Usual sets",
+        "The markers that servers look for, under their usual names.",
+        choices={"tools": "Tool calls", "thinking": "Thinking", "fim": "Fill in the middle"},
+    )
     spare_slots: int = option(
         0,
         "Spare slots",

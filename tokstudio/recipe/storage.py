@@ -67,6 +67,9 @@ def _from_format_1(values: dict[str, Any]) -> None:
     match values:
         case {"base": dict(base)} if base.get("action") != "shrink":
             base.setdefault("min_frequency", 1)
+    match values:
+        case {"template": {"chat": "chatml" | "custom"} as template}:
+            template.setdefault("legacy_chat", True)
     if isinstance(corpus := values.setdefault("corpus", {}), dict):
         corpus.setdefault("extract", "never")
         corpus.setdefault("count_field", NO_COUNTS)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from tokstudio.recipe.options import Options, option
-from tokstudio.tokenizer.roles import USUAL_NAMES, Role, usual_role
+from tokstudio.tokenizer.roles import ROLES, USUAL_NAMES, Role, usual_role
 
 TemplateKind = Literal["none", "bert", "roberta", "bos", "eos", "bos_eos", "custom"]
 
@@ -51,6 +51,9 @@ class Template(Options):
     chat_template: str = option(
         "", "Jinja template", "Rendered in a sandbox, with the list `messages`.", multiline=True
     )
+    #: Chat as recipes of format 1 had it: ChatML knows only text and leaves the eos role alone,
+    #: no marker is plain, and listing one moves it.
+    legacy_chat: bool = False
 
 
 class SpecialToken(Options):
@@ -58,10 +61,29 @@ class SpecialToken(Options):
 
     text: str
     roles: tuple[Role, ...] = ()
+    #: A plain token survives `skip_special_tokens=True`, so that a parser sees it in the output.
+    plain: bool = False
+
+
+MarkerSet = Literal["tools", "thinking", "fim"]
+#: Under the names that llama.cpp and other servers look for.
+MARKER_SETS: dict[MarkerSet, tuple[str, ...]] = {
+    "tools": ("<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>"),
+    "thinking": ("<think>", "</think>"),
+    "fim": ("<|fim_prefix|>", "<|fim_middle|>", "<|fim_suffix|>", "<|fim_pad|>"),
+}
+PARSED_MARKERS = frozenset(MARKER_SETS["tools"] + MARKER_SETS["thinking"])
 
 
 def spare_slot(index: int) -> str:
     return f"<|reserved_{index}|>"
+
+
+def assigned(token: SpecialToken, role: Role, has_it: bool) -> SpecialToken:
+    if has_it == (role in token.roles):
+        return token
+    roles = [each for each in ROLES if (has_it if each == role else each in token.roles)]
+    return token.replace(roles=roles, plain=False)
 
 
 def with_role(tokens: tuple[SpecialToken, ...], role: Role) -> tuple[SpecialToken, ...]:

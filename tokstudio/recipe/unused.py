@@ -39,6 +39,7 @@ _NO_NEW_SPECIALS = "Adapting keeps the special tokens. To use a reserved one, re
 _NO_NEW_CHAT = "Adapting keeps the tokenizer's chat format. To choose one, train a new tokenizer."
 _WHY_NOT_WITH_A_BASE = {
     "special_tokens": _NO_NEW_SPECIALS,
+    "marker_sets": _NO_NEW_SPECIALS,
     "spare_slots": _NO_NEW_SPECIALS,
     "template.chat": _NO_NEW_CHAT,
     "template.chat_template": _NO_NEW_CHAT,
@@ -175,6 +176,8 @@ def _when_training(recipe: Recipe) -> Reasons:
     if template.kind != "custom":
         for name in ("single", "pair"):
             yield f"template.{name}", "It needs the template kind custom."
+    if template.chat == "none":
+        yield "template.legacy_chat", "It needs a chat format."
     if template.chat != "custom":
         yield "template.chat_template", "It needs the chat format custom."
     if getattr(model, "superword_share", None) == 0:

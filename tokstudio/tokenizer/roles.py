@@ -6,6 +6,10 @@ from typing import Literal, get_args
 Role = Literal["unk", "pad", "bos", "eos", "cls", "sep", "mask"]
 ROLES: tuple[Role, ...] = get_args(Role)
 
+END_OF_TURN = "<|im_end|>"
+#: The config's key for the token that ends a document, where the eos token ends a turn instead.
+DOCUMENT_END = "eod_token"
+
 #: The roles that model classes supply, each family known by the token that is its key.
 _CONVENTIONS: dict[str, dict[Role, str]] = {
     "[CLS]": {"unk": "[UNK]", "pad": "[PAD]", "cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]"},

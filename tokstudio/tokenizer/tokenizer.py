@@ -21,7 +21,7 @@ from tokstudio.tokenizer.backend import (
 )
 from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.tokenizer.post_processor import PostProcessor
-from tokstudio.tokenizer.roles import Role
+from tokstudio.tokenizer.roles import DOCUMENT_END, END_OF_TURN, Role, usual_role
 from tokstudio.tokenizer.spelling import BYTE_CHARS, BYTE_TOKENS, Spelling
 from tokstudio.tokenizer.vocabulary import Vocabulary
 
@@ -213,6 +213,16 @@ class Tokenizer:
         """Of the model's unknown token. A role of that name which it never gives is not one."""
         unknown = self.vocabulary.unknown
         return self.ids.get(unknown) if unknown else None
+
+    @property
+    def document_end(self) -> str | None:
+        """The token that goes between documents. A chat model's eos token only ends a turn."""
+        eos = self.roles.get("eos")
+        added = (token.content for token in self.pipeline.added if eos == END_OF_TURN)
+        usual = (text for text in added if usual_role(text) == "eos")
+        stated = self.model_settings.get(DOCUMENT_END)
+        choices = (stated, *usual, eos, self.roles.get("sep"))
+        return next((text for text in choices if text in self.ids), None)
 
     @property
     def spells_everything(self) -> bool:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from tokstudio.tokenizer import filenames
+from tokstudio.tokenizer.post_processor import Slot
+from tokstudio.tokenizer.roles import Role
 from tokstudio.tokenizer.tokenizer import Tokenizer
 
 
@@ -43,6 +46,12 @@ def _settings(tokenizer: Tokenizer) -> dict[str, Any]:
         "padding_side": tokenizer.padding_side,
         "truncation_side": "right",
     }
+    # transformers follows the template and ignores these two; other loaders go by them alone.
+    slots = tokenizer.post_processor.slots(pair=False)
+    ends: dict[Role, Sequence[Slot]] = {"bos": slots[:1], "eos": slots[-1:]}
+    for role, end in ends.items():
+        its_id = tokenizer.ids.get(tokenizer.roles.get(role, ""))
+        settings[f"add_{role}_token"] = any(s.text is None and s.token == its_id for s in end)
     if tokenizer.max_length:
         settings["model_max_length"] = tokenizer.max_length
     if tokenizer.pipeline.prefix_space is not None:

@@ -248,7 +248,11 @@ def rename(tokenizer: Tokenizer, pairs: Sequence[tuple[str, str]]) -> Tokenizer:
     )
     editor.rename(names)
     roles = {role: names.get(text, text) for role, text in tokenizer.roles.items()}
-    return editor.tokenizer().with_settings(roles=roles, chat_template=chat)
+    named = {
+        key: names.get(value, value) if key.endswith("_token") else value
+        for key, value in tokenizer.model_settings.items()
+    }
+    return editor.tokenizer().with_settings(roles=roles, chat_template=chat, model_settings=named)
 
 
 def _faults(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, Literal, TypeVar, cast, get_args, get_origin
@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 from tokstudio.display import printable
 from tokstudio.gui.theme import mono_font
 from tokstudio.gui.widgets.banner import ProblemList
-from tokstudio.gui.widgets.boxes import SECTION, TIGHT, add, column, row
+from tokstudio.gui.widgets.boxes import SECTION, STRETCH, TIGHT, add, column, row
 from tokstudio.gui.widgets.buttons import Disclosure
 from tokstudio.gui.widgets.text import Label, fit_lines
 from tokstudio.recipe.corpus import as_text_field, field_names
@@ -167,6 +167,27 @@ class ComboBox(QComboBox):
         event.ignore()
 
 
+class _Ticks(QWidget):
+    """Any number of a few choices."""
+
+    changed = Signal()
+
+    def __init__(self, labels: Mapping[str, str]) -> None:
+        super().__init__()
+        self._boxes = {value: QCheckBox(label) for value, label in labels.items()}
+        self.setLayout(row(*self._boxes.values(), STRETCH, spacing=SECTION))
+        for box in self._boxes.values():
+            box.setAccessibleName(box.text())
+            box.toggled.connect(self.changed)
+
+    def ticked(self) -> tuple[str, ...]:
+        return tuple(value for value, box in self._boxes.items() if box.isChecked())
+
+    def tick(self, values: Collection[str]) -> None:
+        for value, box in self._boxes.items():
+            box.setChecked(value in values)
+
+
 @dataclass(frozen=True)
 class Editor:
     widget: QWidget
@@ -187,6 +208,9 @@ def make_editor(field: FieldInfo) -> Editor:
         return Editor(box, box.isChecked, box.setChecked, box.toggled)
     if kind in (int, float):
         return _number(field)
+    if get_origin(kind) is tuple and hints(field)["choices"]:
+        ticks = _Ticks(hints(field)["choices"])
+        return Editor(ticks, ticks.ticked, ticks.tick, ticks.changed)
     if get_origin(kind) is Literal or hints(field)["choices"]:
         return _choice(field)
     text = _lines() if hints(field)["multiline"] else _line()

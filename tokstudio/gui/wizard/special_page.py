@@ -29,14 +29,15 @@ from tokstudio.gui.widgets.tables import (
     selected_rows,
     style_table,
 )
-from tokstudio.gui.widgets.text import describe, tooltip
+from tokstudio.gui.widgets.text import Label, describe, tooltip
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.gui.wizard.forms import Inheritable, RecipeForm
 from tokstudio.gui.wizard.whole_words import WholeWordsPanel
 from tokstudio.gui.workspace import Page
+from tokstudio.recipe.assembly.assemble import document_end
 from tokstudio.recipe.assembly.derived import special_tokens
-from tokstudio.recipe.chat.template import assuming
-from tokstudio.recipe.template import SpecialToken
+from tokstudio.recipe.chat.template import assuming, end_of_turn
+from tokstudio.recipe.template import PARSED_MARKERS, SpecialToken, assigned
 from tokstudio.tokenizer.roles import ROLES, Role, usual_role
 
 _MOST_ROWS = 10
@@ -54,14 +55,16 @@ class SpecialTokensPage(Page):
         self._up = Button("Move token up", partial(self._move, -1), kind="icon", icon="up")
         self._down = Button("Move token down", partial(self._move, 1), kind="icon", icon="down")
         self._remove = Button("Remove token", self._remove_selected, kind="icon", icon="trash")
+        self._ends = Label(role="caption", wrap=True)
         tile = Tile(
             "Tokens and their roles",
             self.table,
+            self._ends,
             ProblemList("special_tokens"),
             row((self.new, 1), Button("Add tokens", self._add, icon="add")),
             divider(),
-            RecipeForm(studio, "", ["spare_slots"]),
-            hint="A role tells transformers what a token is for. One token may have several.",
+            RecipeForm(studio, "", ["marker_sets", "spare_slots"], wide=["marker_sets"]),
+            hint="A role tells transformers what a token is for. Decoding keeps plain tokens.",
             actions=[self._up, self._down, self._remove],
         )
         inheritable = Inheritable(studio, "special tokens", tile)
@@ -76,6 +79,10 @@ class SpecialTokensPage(Page):
             end_editing(self.table, keep=False)
         self.model.refresh()
         fit_rows(self.table, _MOST_ROWS, 2)
+        turn, document = end_of_turn(self.studio.recipe), document_end(self.studio.recipe)
+        also = f" {printable(document)} still goes between documents." if document else ""
+        self._ends.setText(f"ChatML makes {turn} the eos token, so generation stops there.{also}")
+        self._ends.setVisible(bool(turn))
         self._enable()
 
     def _table(self) -> QTableView:
@@ -94,8 +101,8 @@ class SpecialTokensPage(Page):
         return table
 
     def _selected(self) -> int | None:
-        """The row of the selected token, if it is one of the user's own."""
-        return next((row for row in selected_rows(self.table) if row < len(self.tokens)), None)
+        """The selected token's place among the user's own, if it is one of them."""
+        return next((self.model.places[row] for row in selected_rows(self.table)), None)
 
     def _enable(self) -> None:
         index = self._selected()
@@ -129,10 +136,14 @@ class SpecialTokensPage(Page):
 
     def _store(self, tokens: list[SpecialToken], selected: int) -> None:
         self.studio.update({"special_tokens": tokens})
-        self.table.setCurrentIndex(self.model.index(selected, TEXT))
+        self.model.refresh()
+        if selected in self.model.places:
+            self.table.setCurrentIndex(self.model.index(self.model.places.index(selected), TEXT))
 
 
 ID, TEXT, FIRST_ROLE = 0, 1, 2
+PLAIN = FIRST_ROLE + len(ROLES)
+_PLAIN_HELP = "Survives skip_special_tokens=True, so that a server's parser sees it."
 ROLE_HELP: dict[Role, str] = {
     "unk": "Stands for text that the vocabulary cannot spell.",
     "pad": "Fills the shorter texts of a batch.",
@@ -150,7 +161,8 @@ def named(text: str, others: list[SpecialToken]) -> SpecialToken:
     """A new token, with the role that its name suggests if no other token has that."""
     role = usual_role(text)
     free = role is not None and not any(role in token.roles for token in others)
-    return SpecialToken(text=text, roles=(role,) if role and free else ())
+    roles = (role,) if role and free else ()
+    return SpecialToken(text=text, roles=roles, plain=text in PARSED_MARKERS)
 
 
 @dataclass(frozen=True)
@@ -160,6 +172,8 @@ class _Row:
     #: Why the token is there, if it is not one of the user's.
     origin: str = ""
     fault: str = ""
+    #: Its place among the user's tokens.
+    place: int | None = None
 
 
 class SpecialTokenModel(QAbstractTableModel):
@@ -175,6 +189,10 @@ class SpecialTokenModel(QAbstractTableModel):
     def is_stale(self) -> bool:
         """Whether something other than this table has changed the user's tokens."""
         return self._tokens != list(self._studio.recipe.special_tokens)
+
+    @property
+    def places(self) -> list[int | None]:
+        return [row.place for row in self._rows]
 
     def refresh(self) -> None:
         rows = self._current_rows()
@@ -196,17 +214,22 @@ class SpecialTokenModel(QAbstractTableModel):
     def _current_rows(self) -> list[_Row]:
         recipe = self._studio.recipe
         with assuming(self._studio.chat_trial):
-            tokens, own = special_tokens(recipe), len(recipe.special_tokens)
+            tokens = special_tokens(recipe)
+        own = [token.text for token in recipe.special_tokens]
         faults = {
             problem.field.split(".")[1]: problem.message
             for problem in self._studio.problems
             if problem.blocks and problem.field.startswith("special_tokens.")
         }
         first_spare = len(tokens) - recipe.spare_slots
-        rows = [
-            _Row(str(i), token, "" if i < own else "added for you", faults.get(str(i), ""))
-            for i, token in enumerate(tokens[:first_spare])
-        ]
+        rows = []
+        for i, token in enumerate(tokens[:first_spare]):
+            if token.text in own:
+                # A text may be listed twice, and a marker stays in its own place.
+                place = i if own[i : i + 1] == [token.text] else own.index(token.text)
+                rows.append(_Row(str(i), token, fault=faults.get(str(place), ""), place=place))
+            else:
+                rows.append(_Row(str(i), token, "added for you"))
         if recipe.spare_slots == 1:
             rows.append(_Row(str(first_spare), tokens[-1], "spare slot"))
         elif recipe.spare_slots:
@@ -217,18 +240,20 @@ class SpecialTokenModel(QAbstractTableModel):
         return 0 if parent.isValid() else len(self._rows)
 
     def columnCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else FIRST_ROLE + len(ROLES)
+        return 0 if parent.isValid() else PLAIN + 1
 
     def headerData(self, section: int, side: Qt.Orientation, role: int = Data.DisplayRole) -> Any:
         if side == Qt.Orientation.Horizontal and role == Data.DisplayRole:
-            return ("Id", "Token", *ROLES)[section]
+            return ("Id", "Token", *ROLES, "plain")[section]
         if side == Qt.Orientation.Horizontal and role == Data.ToolTipRole and section >= FIRST_ROLE:
-            return ROLE_HELP[ROLES[section - FIRST_ROLE]]
+            return _PLAIN_HELP if section == PLAIN else ROLE_HELP[ROLES[section - FIRST_ROLE]]
         return None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         flags = super().flags(index)
         if not index.isValid() or self._rows[index.row()].origin or index.column() == ID:
+            return flags
+        if index.column() == FIRST_ROLE + ROLES.index("eos") and end_of_turn(self._studio.recipe):
             return flags
         editable = index.column() == TEXT
         return flags | (Qt.ItemFlag.ItemIsEditable if editable else Qt.ItemFlag.ItemIsUserCheckable)
@@ -239,28 +264,26 @@ class SpecialTokenModel(QAbstractTableModel):
             return theme.color("muted")
         if column == ID:
             return row.ids if role == Data.DisplayRole else None
-        return _text_data(row, role) if column == TEXT else _role_data(row, column, role)
+        return _text_data(row, role) if column == TEXT else _tick_data(row, column, role)
 
     def setData(self, index: Index, value: Any, role: int = Data.EditRole) -> bool:
-        if self.is_stale:
+        tokens, row = list(self._tokens), self._rows[index.row()].place
+        if self.is_stale or row is None:
             return False
-        tokens, row = list(self._tokens), index.row()
         if index.column() == TEXT:
             token = tokens[row]
             tokens[row] = token.replace(text=value) if token.roles else named(value, tokens)
+        elif index.column() == PLAIN:
+            tokens[row] = tokens[row].replace(plain=Qt.CheckState(value) == Qt.CheckState.Checked)
         else:
             # A role belongs to one token, so ticking it here takes it from any other.
             its_role = ROLES[index.column() - FIRST_ROLE]
             ticked = Qt.CheckState(value) == Qt.CheckState.Checked
-            tokens = [_assign(t, its_role, ticked and i == row) for i, t in enumerate(tokens)]
+            tokens = [assigned(t, its_role, ticked and i == row) for i, t in enumerate(tokens)]
         self._tokens = tokens
         self._studio.update({"special_tokens": tokens})
         self.refresh()  # The recipe may have refused them.
         return True
-
-
-def _assign(token: SpecialToken, role: Role, has_it: bool) -> SpecialToken:
-    return token.replace(roles=[r for r in ROLES if (has_it if r == role else r in token.roles)])
 
 
 def _text_data(row: _Row, role: int) -> object:
@@ -278,14 +301,14 @@ def _text_data(row: _Row, role: int) -> object:
     return None
 
 
-def _role_data(row: _Row, column: int, role: int) -> object:
-    its_role = ROLES[column - FIRST_ROLE]
-    has_it = its_role in row.token.roles
+def _tick_data(row: _Row, column: int, role: int) -> object:
+    its_role = None if column == PLAIN else ROLES[column - FIRST_ROLE]
+    has_it = its_role in row.token.roles if its_role else row.token.plain
     match role:
         case Data.CheckStateRole if has_it or not row.origin:
             return Qt.CheckState.Checked if has_it else Qt.CheckState.Unchecked
         case Data.AccessibleTextRole:
-            return f"{row.token.text} as {its_role}"
+            return f"{row.token.text} as {its_role or 'plain'}"
         case Data.ToolTipRole:
-            return ROLE_HELP[its_role]
+            return ROLE_HELP[its_role] if its_role else _PLAIN_HELP
     return None

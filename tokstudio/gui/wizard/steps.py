@@ -137,7 +137,7 @@ PLACES = (
         "Markers that are never split. They take the first ids, in this order.",
         lazy.gui.wizard.special_page.SpecialTokensPage,
         summary=_special_tokens,
-        fields=("special_tokens", "spare_slots", "whole_words"),
+        fields=("special_tokens", "marker_sets", "spare_slots", "whole_words"),
         strip=True,
         inherited=True,
     ),

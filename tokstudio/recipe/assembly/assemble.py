@@ -17,13 +17,14 @@ from tokstudio.recipe.assembly.derived import (
     steps_pipeline,
 )
 from tokstudio.recipe.assembly.template import post_processor_of
-from tokstudio.recipe.chat.template import chat_template
+from tokstudio.recipe.chat.template import chat_template, end_of_turn
 from tokstudio.recipe.models import Bpe, Model, Unigram, WordLevel, WordPiece
 from tokstudio.recipe.normalizers import Prepend
 from tokstudio.recipe.pre_tokenizers import ByteLevel, Metaspace, Split
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.tokenizer.backend import Json, sequence
 from tokstudio.tokenizer.pipeline import AddedToken, Pipeline
+from tokstudio.tokenizer.roles import DOCUMENT_END
 from tokstudio.tokenizer.spelling import BYTE_TOKENS
 from tokstudio.tokenizer.tokenizer import Contents, Tokenizer
 from tokstudio.tokenizer.vocabulary import Learned, Vocabulary
@@ -37,7 +38,10 @@ def reserved_tokens(recipe: Recipe) -> list[str]:
 
 def pipeline_of(recipe: Recipe) -> Pipeline:
     """All that it takes to cut a corpus into pieces."""
-    added = tuple(AddedToken(at, token.text) for at, token in enumerate(special_tokens(recipe)))
+    added = tuple(
+        AddedToken(at, token.text, special=not token.plain)
+        for at, token in enumerate(special_tokens(recipe))
+    )
     return replace(steps_pipeline(recipe.normalizers, recipe.pre_tokenizers), added=added)
 
 
@@ -56,6 +60,7 @@ def assemble(recipe: Recipe, learned: Learned) -> Tokenizer:
     roles = {role: token.text for token in special_tokens(recipe) for role in token.roles}
     pipeline = superword_pipeline(recipe) if has_superwords(recipe) else pipeline_of(recipe)
     vocabulary = vocabulary_of(effective_model(recipe), learned, roles.get("unk"))
+    end = document_end(recipe)
     post_processor = post_processor_of(recipe, {each.content: each.id for each in pipeline.added})
     return Tokenizer.of(
         Contents(pipeline, vocabulary, post_processor, decoder_of(recipe)),
@@ -63,7 +68,14 @@ def assemble(recipe: Recipe, learned: Learned) -> Tokenizer:
         max_length=recipe.template.max_length,
         padding_side=recipe.template.padding_side,
         chat_template=chat_template(recipe),
+        model_settings={DOCUMENT_END: end} if end else {},
     )
+
+
+def document_end(recipe: Recipe) -> str | None:
+    """The token that goes on ending documents, where the chat format takes the eos role."""
+    turn, own = end_of_turn(recipe), recipe.token_for("eos") or recipe.token_for("sep")
+    return own if turn and own != turn else None
 
 
 def vocabulary_of(model: Model, learned: Learned, unknown: str | None) -> Vocabulary:

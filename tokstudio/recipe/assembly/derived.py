@@ -4,14 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import takewhile
 
-from tokstudio.recipe.chat.template import chat_markers
+from tokstudio.recipe.chat.template import chat_markers, end_of_turn
 from tokstudio.recipe.models import Bpe, Model
 from tokstudio.recipe.normalizers import Precompiled
 from tokstudio.recipe.options import Step
 from tokstudio.recipe.pre_tokenizers import CharDelimiterSplit, Metaspace
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.recipe.template import SpecialToken, spare_slot, with_role
+from tokstudio.recipe.template import (
+    MARKER_SETS,
+    PARSED_MARKERS,
+    SpecialToken,
+    assigned,
+    spare_slot,
+    with_role,
+)
 from tokstudio.tokenizer.backend import BackendError, backend_errors
 from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.tokenizer.roles import usual_role
@@ -34,7 +42,7 @@ def has_byte_fallback(recipe: Recipe) -> bool:
 
 
 def special_tokens(recipe: Recipe) -> list[SpecialToken]:
-    """The user's tokens, then an unknown token if one is needed, chat markers and spare slots.
+    """The user's tokens, then an unknown token if one is needed, markers and spare slots.
 
     A token's id is its index.
     """
@@ -46,12 +54,32 @@ def special_tokens(recipe: Recipe) -> list[SpecialToken]:
         tokens = with_role(tokens, "unk")
     if any(usual_role(token.text) == "pad" for token in tokens):
         tokens = with_role(tokens, "pad")
-    taken = {token.text for token in tokens}
-    markers = [text for text in chat_markers(recipe) if text not in taken]
-    taken.update(markers)
+    listed = _with_markers(recipe, tokens)
+    if end := end_of_turn(recipe):
+        listed = [assigned(token, "eos", token.text == end) for token in listed]
+    taken = {token.text for token in listed}
     slots = map(spare_slot, range(recipe.spare_slots + len(taken)))
     spare = [text for text in slots if text not in taken][: recipe.spare_slots]
-    return [*tokens, *(SpecialToken(text=text) for text in markers + spare)]
+    return [*listed, *(SpecialToken(text=text) for text in spare)]
+
+
+def _with_markers(recipe: Recipe, tokens: tuple[SpecialToken, ...]) -> list[SpecialToken]:
+    """Markers that end the user's list, as when typed in to get a role, keep their own places."""
+    of_chat = chat_markers(recipe)
+    sets = (texts for name, texts in MARKER_SETS.items() if name in recipe.marker_sets)
+    of_sets = [text for texts in sets for text in texts]
+    markers = dict.fromkeys(of_chat + of_sets)
+    managed = of_sets if recipe.template.legacy_chat else markers
+    texts = [token.text for token in recipe.special_tokens]
+    last = set(takewhile(lambda text: text in managed and texts.count(text) == 1, texts[::-1]))
+    own = {token.text: token for token in tokens}
+    placed = [token for token in tokens if token.text not in last] + [
+        own.get(text, SpecialToken(text=text))
+        for text in markers
+        if text in last or text not in own
+    ]
+    parsed = PARSED_MARKERS.intersection(managed)
+    return [t.replace(plain=True) if t.text in parsed and not t.roles else t for t in placed]
 
 
 @lru_cache(maxsize=64)

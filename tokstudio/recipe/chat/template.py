@@ -13,26 +13,12 @@ from functools import lru_cache
 from itertools import takewhile
 
 from tokstudio.recipe.assembly.template import TEXTS, layouts
+from tokstudio.recipe.chat.chatml import LEGACY_TEMPLATE, MARKERS, TEMPLATE
 from tokstudio.recipe.chat.trial import CONVERSATION, Rendered, Trial, run_watched
 from tokstudio.recipe.problems import Fix, Problem
 from tokstudio.recipe.recipe import Recipe
-from tokstudio.tokenizer.roles import Role
+from tokstudio.tokenizer.roles import END_OF_TURN, Role
 
-# The mask covers the end marker too, so that a model learns to stop.
-_CHATML = r"""{%- for message in messages %}
-    {{- '<|im_start|>' + message['role'] + '\n' }}
-    {%- if message['role'] == 'assistant' %}
-        {%- generation %}{{ message['content'] + '<|im_end|>' }}{% endgeneration %}
-    {%- else %}
-        {{- message['content'] + '<|im_end|>' }}
-    {%- endif %}
-    {{- '\n' }}
-{%- endfor %}
-{%- if add_generation_prompt %}
-    {{- '<|im_start|>assistant\n' }}
-{%- endif %}
-"""
-_CHATML_MARKERS = ("<|im_start|>", "<|im_end|>")
 _FIELD = "template.chat_template"
 _assumed: ContextVar[Trial | None] = ContextVar("assumed", default=None)
 
@@ -48,13 +34,20 @@ def chatml(recipe: Recipe) -> str:
     bos = recipe.token_for("bos")
     # GPT-2's BOS is its end-of-text token, which its texts do not start with.
     start = _added_first(recipe) or ([bos] if bos and bos != recipe.token_for("eos") else [])
-    return "".join(f"{{{{- {'bos_token' if t == bos else repr(t)} }}}}\n" for t in start) + _CHATML
+    turns = LEGACY_TEMPLATE if recipe.template.legacy_chat else TEMPLATE
+    return "".join(f"{{{{- {'bos_token' if t == bos else repr(t)} }}}}\n" for t in start) + turns
+
+
+def end_of_turn(recipe: Recipe) -> str | None:
+    """The marker that the chat format makes the eos token, so that generation stops there."""
+    template = recipe.template
+    return END_OF_TURN if template.chat == "chatml" and not template.legacy_chat else None
 
 
 def chat_markers(recipe: Recipe) -> list[str]:
     """The markers that the template writes. Each becomes one special token."""
     if recipe.template.chat == "chatml":
-        return list(_CHATML_MARKERS)
+        return list(MARKERS)
     return list(try_chat(recipe).markers)
 
 
@@ -86,6 +79,15 @@ def chat_problems(recipe: Recipe) -> list[Problem]:
     template = chat_template(recipe)
     if template is None:
         return []
+    found = _template_problems(recipe, template)
+    if recipe.template.legacy_chat and recipe.template.chat == "chatml":
+        message = "This is the ChatML of tokstudio 0.1: it has no tools, and sets no end token."
+        fix = Fix("Use today's ChatML", {"template.legacy_chat": False})
+        found.append(Problem("template.chat", message, fix, blocks=False))
+    return found
+
+
+def _template_problems(recipe: Recipe, template: str) -> list[Problem]:
     use_chatml = Fix("Start from ChatML", {_FIELD: chatml(recipe)})
     if not template.strip():
         return [Problem(_FIELD, "The chat template is empty.", use_chatml)]

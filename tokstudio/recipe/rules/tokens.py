@@ -14,6 +14,7 @@ from tokstudio.recipe.assembly.derived import (
     special_tokens,
 )
 from tokstudio.recipe.assembly.template import TEXTS, Part, layouts, missing_roles
+from tokstudio.recipe.chat.template import chat_markers
 from tokstudio.recipe.models import WordLevel
 from tokstudio.recipe.problems import Fix, Problem, remove, set_it
 from tokstudio.recipe.recipe import Recipe
@@ -25,6 +26,7 @@ from tokstudio.tokenizer.spelling import BYTE_TOKENS, from_byte_chars
 def token_problems(recipe: Recipe) -> Iterator[Problem]:
     texts: set[str] = set()
     roles: set[Role] = set()
+    with_roles = {t.text for t in (*recipe.special_tokens, *special_tokens(recipe)) if t.roles}
     for index, token in enumerate(recipe.special_tokens):
         field = f"special_tokens.{index}"
         if (
@@ -41,6 +43,9 @@ def token_problems(recipe: Recipe) -> Iterator[Problem]:
             message = f"Only one token can have the role {taken[0]}."
             left = [role for role in token.roles if role not in roles]
             yield set_it(f"{field}.roles", message, "Take the role from this one", left)
+        if token.plain and token.text in with_roles:
+            message = "transformers skips every token that has a role, so this one cannot be plain."
+            yield set_it(f"{field}.plain", message, "Let it be skipped", False)
         texts.add(token.text)
         roles.update(token.roles)
     if not any("pad" in token.roles for token in special_tokens(recipe)):
@@ -98,7 +103,7 @@ def template_problems(recipe: Recipe) -> Iterator[Problem]:
     added = {part.name for part in single + pair}
     for token in recipe.special_tokens:
         framing = [role for role in token.roles if role in ("bos", "eos", "cls", "sep")]
-        if framing and token.text not in added:
+        if framing and token.text not in added and token.text not in chat_markers(recipe):
             message = (
                 f"{token.text} has the role {framing[0]}, but this template never adds it. That"
                 " is usual when you add it yourself, as between documents. Otherwise choose a"
