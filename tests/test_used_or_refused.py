@@ -80,6 +80,7 @@ TRIED = {
     "model.ignore_merges": (True, {}),
     "model.superword_share": (0.3, {}),
     "model.superword_max_words": (2, ROOMY | {"model.superword_share": 0.9}),
+    "model.superword_split": ("lines", {"model.superword_share": 0.3}),
     "model.max_input_chars_per_word": (50, {}),
     "model.max_piece_length": (2, {}),
     "model.shrinking_factor": (0.3, {}),
@@ -279,6 +280,7 @@ def test_every_option_of_encode(there, tmp_path):
 FLAGS = {
     "--preset": ("gpt2", ""),
     "--recipe": ("saved.toml", ""),
+    "--split": ("gpt2", ""),
     "--vocab-size": ("350", ""),
     "--add": ("30", ""),
     "--min-frequency": ("40", ""),

@@ -54,9 +54,12 @@ def normalized(result, text):
 def test_a_preset_keeps_the_words_of_every_script(preset):
     recipe = recipe_on("\n".join(SAMPLES * 2), preset, vocab_size=3000)
     assert Splitter(pipeline_of(recipe)).compiled
-    # GPT-2's split is there to be exactly that.
-    expected = {"words cut at a mark or joiner"} if preset == "gpt2" else set()
+    # GPT-2's split is there to be exactly that. Qwen's cuts at joiners, but at no mark.
+    expected = {"words cut at a mark or joiner"} if preset in ("gpt2", "bytelevel") else set()
     assert faults(recipe, SAMPLES).keys() == expected
+    if preset == "bytelevel":
+        assert not faults(recipe, [line for line in SAMPLES if not {*"\u200c\u200d"} & {*line}])
+        assert not faults(recipe.with_options(split="joiners"), SAMPLES)
 
 
 def test_the_sweep_finds_the_faults_of_berts_own_steps():

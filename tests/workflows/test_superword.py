@@ -28,17 +28,36 @@ def spanning(english):
     return trained_on(english, "superword", vocab_size=4000)
 
 
-def test_both_stages_are_textbook_bpe_on_their_own_pieces(english):
-    text = english[:6000]
-    result = trained_on(text, "superword", vocab_size=440, superword_max_words=2)
+@pytest.mark.parametrize("split", ["superbpe", "lines"])
+def test_both_stages_are_textbook_bpe_on_their_own_pieces(english, split):
+    text, options = english[:6000], {"superword_max_words": 2, "superword_split": split}
+    result = trained_on(text, "superword", vocab_size=440, **options)
     first = trained_on(text, "bytelevel", vocab_size=330)
     tokens, merges = model_of(first)
     lines = Counter(
         tuple(token.value for token in first.tokenizer.model.tokenize(line))
-        for line in result.trained.pipeline.cut(text)
+        for line in superword.line_pipeline(result.record.recipe).cut(text)
     )
     tokens, later = slow_merges(lines, tokens, 440, allowed=lambda token: word_count(token) <= 2)
     assert model_of(result) == (tokens, merges + later)
+
+
+def test_no_token_spans_a_line_end_so_the_figure_of_the_lines_is_that_of_the_text(english):
+    text = english[:30_000] + "a\n \n b\n\t\n12345 ١٢٣٤\n" * 200
+    assert "ĊĠĊ" in model_of(trained_on(text, "bytelevel", vocab_size=750))[0]
+    result = trained_on(text, "superword", vocab_size=1000)
+    tokens = model_of(result)[0]
+    assert len(tokens) == 1000
+    assert all(len(from_byte_chars(token).rstrip(b"\r\n").splitlines()) <= 1 for token in tokens)
+    encoded = len(result.tokenizer.encode(text))
+    assert result.record.bytes_per_token == pytest.approx(len(text.encode()) / encoded)
+
+
+def test_a_recipe_of_format_1_keeps_its_split(tmp_path):
+    path = tmp_path / "recipe.toml"
+    for version, split in ((1, "lines"), (2, "superbpe")):
+        path.write_text(f"format = {version}\n[model]\nsuperword_share = 0.2\n")
+        assert tokstudio.Recipe.load(path).model.superword_split == split
 
 
 def test_texts_get_shorter(spanning, english):

@@ -68,6 +68,9 @@ def train(
         Path | None, typer.Option("--recipe", metavar="FILE", help="A saved recipe.")
     ] = None,
     vocab_size: Annotated[int | None, _SIZE] = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A named split, such as llama3 or joiners.")
+    ] = None,
     min_frequency: MinFrequencyOption = None,
     max_length: MaxLengthOption = None,
     padding_side: PaddingSideOption = None,
@@ -90,6 +93,7 @@ def train(
     options = {
         "corpus": corpus_options.corpus(corpus or (), recipe.corpus),
         "vocab_size": vocab_size,
+        "split": split,
         "min_frequency": min_frequency,
         "max_length": max_length,
         "padding_side": padding_side,

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 
 from tokstudio.publish.changes import ExportError
+from tokstudio.recipe.splits import one_pattern
 from tokstudio.tokenizer.backend import Json
 from tokstudio.tokenizer.spelling import BYTE_CHARS, from_byte_chars
 from tokstudio.tokenizer.tokenizer import Tokenizer
@@ -61,7 +62,7 @@ def _tiktoken_problem(tokenizer: Tokenizer) -> str:
         return "tiktoken runs only byte-level BPE."
     if tokenizer.pipeline.normalizer:
         return "tiktoken has no normalizer."
-    if not tokenizer.pipeline.split_pattern:
+    if not one_pattern(tokenizer.pipeline):
         return "tiktoken cuts with one regular expression, and adds no leading space."
     if not tokenizer.vocabulary.ids.keys() >= set(BYTE_CHARS):
         return "tiktoken needs a token for each of the 256 bytes."
@@ -73,7 +74,7 @@ def _tiktoken_files(tokenizer: Tokenizer, texts: Sequence[str]) -> dict[str, str
     ranks = {
         from_byte_chars(token): i for token, i in _ids(tokenizer).items() if token not in special
     }
-    settings = {"pat_str": tokenizer.pipeline.split_pattern, "special_tokens": special}
+    settings = {"pat_str": one_pattern(tokenizer.pipeline), "special_tokens": special}
     _check_with_tiktoken(tokenizer, ranks, settings, texts)
     lines = (f"{base64.b64encode(token).decode()} {rank}\n" for token, rank in ranks.items())
     return {

@@ -111,6 +111,13 @@ class Bpe(_Merged):
     superword_max_words: int = option(
         4, "Words in a superword", "The most words in one token.", ge=2, le=16, advanced=True
     )
+    superword_split: Literal["superbpe", "lines"] = option(
+        "superbpe",
+        "Superword split",
+        "Where the finished tokenizer cuts text. llama.cpp knows only SuperBPE's way.",
+        advanced=True,
+        choices={"superbpe": "At numbers, as SuperBPE", "lines": "At numbers and line ends"},
+    )
 
 
 class WordPiece(_Merged):

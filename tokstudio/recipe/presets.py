@@ -32,16 +32,17 @@ def _model(kind: str, **options: object) -> dict[str, object]:
     return {"type": kind, "min_frequency": 2, "count_singles_once": True, **options}
 
 
+def _split(name: str) -> list[dict[str, object]]:
+    return [step.model_dump(exclude_none=True) for step in splits.NAMED_SPLITS[name].steps]
+
+
 def _replace(pattern: str, content: str = "", *, regex: bool = True) -> dict[str, object]:
     return {"type": "Replace", "pattern": pattern, "regex": regex, "content": content}
 
 
 _BYTELEVEL: dict[str, Any] = {
     "model": _model("BPE"),
-    "pre_tokenizers": [
-        {"type": "Split", "pattern": splits.JOINERS},
-        {"type": "ByteLevel", "use_regex": False},
-    ],
+    "pre_tokenizers": _split("qwen"),
     "special_tokens": _tokens("<|endoftext|> eos", "<|pad|> pad"),
 }
 _BERT_FRAME: dict[str, Any] = {
@@ -105,7 +106,7 @@ PRESETS: dict[str, Preset] = {
         _BERT_FRAME
         | {
             "model": _model("BPE", vocab_size=30_000, end_of_word_suffix="</w>"),
-            "pre_tokenizers": [{"type": "Whitespace"}],
+            "pre_tokenizers": _split("words"),
             "special_tokens": _tokens(
                 "[UNK] unk", "[CLS] cls", "[SEP] sep", "[PAD] pad", "[MASK] mask"
             ),

@@ -19,6 +19,7 @@ from tokstudio.recipe.options import Options, explained, option
 from tokstudio.recipe.pre_tokenizers import PreTokenizer
 from tokstudio.recipe.presets import DEFAULT_PRESET, find_preset
 from tokstudio.recipe.problems import Problem, RecipeError
+from tokstudio.recipe.splits import NAMED_SPLITS
 from tokstudio.recipe.template import MarkerSet, SpecialToken, Template
 from tokstudio.recipe.unused import carrying, require_used_by_base, value_at
 from tokstudio.tokenizer.roles import Role
@@ -113,7 +114,12 @@ class Recipe(Options):
         return storage.dumps(self.model_dump(mode="json", exclude_none=True))
 
     def with_options(self, **options: object) -> Recipe:
-        """A copy with options set by their own names: `vocab_size=8000, documents="line"`."""
+        """A copy with options set by their own names: `vocab_size=8000, documents="line"`.
+
+        `split` sets the pre-tokenizers to those of a named split.
+        """
+        if "split" in options:
+            options["pre_tokenizers"] = _split_steps(options)
         groups: dict[str, Options] = {
             "": self,
             "model.": self.model,
@@ -159,6 +165,16 @@ class Recipe(Options):
     def token_for(self, role: Role) -> str | None:
         """The special token that has this role."""
         return next((token.text for token in self.special_tokens if role in token.roles), None)
+
+
+def _split_steps(options: dict[str, object]) -> tuple[PreTokenizer, ...]:
+    name = str(options.pop("split"))
+    if "pre_tokenizers" in options:
+        raise RecipeError([Problem("split", "It sets pre_tokenizers. Give only one of the two.")])
+    if name not in NAMED_SPLITS:
+        message = f"There is no split {name!r}. Choose from: {', '.join(NAMED_SPLITS)}."
+        raise RecipeError([Problem("split", message)])
+    return NAMED_SPLITS[name].steps
 
 
 def _with_value(node: Any, path: list[str], value: object) -> object:

@@ -13,7 +13,7 @@ from tokstudio.recipe.pre_tokenizers import (
     WhitespaceSplit,
 )
 from tokstudio.tokenizer.backend import Json
-from tokstudio.tokenizer.pipeline import WORDS_SPLIT, Pipeline
+from tokstudio.tokenizer.pipeline import GPT2_SPLIT, WORDS_SPLIT, Pipeline
 
 _ENDINGS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _LEAD = r"[^\r\n\p{L}\p{N}]?"
@@ -47,6 +47,7 @@ JOINERS = _either(
 LINES = r"\p{N}{1,3}|[^\p{N}\r\n]+[\r\n]*|[\r\n]+"
 #: Cuts a number before each group of three, counted from its end. llama.cpp knows no other digits.
 THOUSANDS = r"(?=([0-9]{3})+(?![0-9]))"
+_SUPERBPE_IN_ONE = r"\P{N}+|\p{N}(?:(?!(?:[0-9]{3})+(?![0-9]))\p{N})*"
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,20 @@ def named_split(pipeline: Pipeline) -> NamedSplit | None:
         if steps == [_cutting(step.as_json()) for step in split.steps]:
             return split
     return None
+
+
+def one_pattern(pipeline: Pipeline) -> str:
+    """The one regex whose matches are a byte-level pipeline's pieces, if there is one."""
+    if named_split(pipeline) is NAMED_SPLITS["superbpe"]:
+        return _SUPERBPE_IN_ONE
+    match pipeline.pre_tokenizers:
+        case [*_, {"add_prefix_space": True}]:
+            return ""
+        case [{"type": "ByteLevel", "use_regex": use_regex}]:
+            return GPT2_SPLIT if use_regex else r"[\s\S]+"
+        case [{"pattern": {"Regex": str(text)}, "behavior": "Isolated"}, {"use_regex": False}]:
+            return text
+    return ""
 
 
 def _cutting(step: Json) -> Json:

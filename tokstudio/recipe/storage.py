@@ -70,6 +70,9 @@ def _from_format_1(values: dict[str, Any]) -> None:
     match values:
         case {"template": {"chat": "chatml" | "custom"} as template}:
             template.setdefault("legacy_chat", True)
+    match values:
+        case {"model": dict(model)} if model.get("superword_share"):
+            model.setdefault("superword_split", "lines")
     if isinstance(corpus := values.setdefault("corpus", {}), dict):
         corpus.setdefault("extract", "never")
         corpus.setdefault("count_field", NO_COUNTS)

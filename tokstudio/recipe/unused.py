@@ -181,7 +181,8 @@ def _when_training(recipe: Recipe) -> Reasons:
     if template.chat != "custom":
         yield "template.chat_template", "It needs the chat format custom."
     if getattr(model, "superword_share", None) == 0:
-        yield "model.superword_max_words", "It needs a superword share above 0."
+        for name in ("superword_max_words", "superword_split"):
+            yield f"model.{name}", "It needs a superword share above 0."
     steps = (*recipe.normalizers, *recipe.pre_tokenizers)
     if hasattr(model, "limit_alphabet") and any(step.type == "ByteLevel" for step in steps):
         yield "model.limit_alphabet", "At byte level, the alphabet is always the 256 bytes."

@@ -159,18 +159,6 @@ class Pipeline:
         """Whether ByteLevel adds a space in front; None unless it is the only pre-tokenizer."""
         return (self.pre_tokenizer or {}).get("add_prefix_space")
 
-    @property
-    def split_pattern(self) -> str:
-        """The one regex whose matches are a byte-level pipeline's pieces, if there is one."""
-        match self.pre_tokenizers:
-            case [*_, {"add_prefix_space": True}]:
-                return ""
-            case [{"type": "ByteLevel", "use_regex": use_regex}]:
-                return GPT2_SPLIT if use_regex else r"[\s\S]+"
-            case [{"pattern": {"Regex": str(text)}, "behavior": "Isolated"}, {"use_regex": False}]:
-                return text
-        return ""
-
     @cached_property
     def backend(self) -> Backend:
         """The steps as the library runs them, without the added tokens."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from tokstudio.analysis.measure import CountedCorpus, curve_of
@@ -15,7 +16,9 @@ from tokstudio.errors import Cancelled
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.assembly.assemble import reserved_tokens, superword_pipeline, vocabulary_of
 from tokstudio.recipe.models import Bpe
+from tokstudio.recipe.pre_tokenizers import Split
 from tokstudio.recipe.recipe import Recipe
+from tokstudio.tokenizer.pipeline import Pipeline
 from tokstudio.tokenizer.spelling import BYTE_CHARS, from_byte_chars
 from tokstudio.tokenizer.vocabulary import Learned
 
@@ -23,6 +26,8 @@ from tokstudio.tokenizer.vocabulary import Learned
 #: of its text. It reads a sample of this many bytes for each entry, within these bounds.
 SAMPLE_BYTES_PER_TOKEN = 500
 LEAST_SAMPLE, MOST_SAMPLE = 16_000_000, 64_000_000
+#: Ċ and č spell the bytes of line ends.
+_AFTER_A_LINE_END = re.compile("[Ċč][^Ċč]")
 
 
 def learn_superwords(
@@ -43,8 +48,9 @@ def learn_superwords(
     preparing = progress.relayed(also_stop=progress.keep_requested)
     try:
         preparing.check()
-        lines = sample(superword_pipeline(recipe), preparing)
-        words, ids, offsets = _replay(words, lines, preparing)
+        lines = sample(line_pipeline(recipe), preparing)
+        first = words if _cuts_lines(recipe) else _within_lines(words)
+        words, ids, offsets = _replay(first, lines, preparing)
     except Cancelled:
         progress.check()
         return replace(words, curve=(), shortfall=shortfall(len(words.tokens), size, STOPPED))
@@ -55,6 +61,28 @@ def learn_superwords(
         allowed=lambda token: len(from_byte_chars(token).split()) <= model.superword_max_words,
     )
     return resume(lines, ids, offsets, words, size, rules, progress)
+
+
+def line_pipeline(recipe: Recipe) -> Pipeline:
+    """The exported split, but also cut at line ends, which no token spans. Lines merge faster."""
+    exported = superword_pipeline(recipe)
+    if _cuts_lines(recipe):
+        return exported
+    cut = Split(pattern=r"[\r\n]+", behavior="MergedWithPrevious").as_json()
+    return Pipeline.of(exported.normalizers, [cut, *exported.pre_tokenizers], exported.added)
+
+
+def _cuts_lines(recipe: Recipe) -> bool:
+    return isinstance(recipe.model, Bpe) and recipe.model.superword_split == "lines"
+
+
+def _within_lines(words: Learned) -> Learned:
+    """Without tokens that go on after a line end, where prompts stop and a chat's answers start."""
+    dropped = set(filter(_AFTER_A_LINE_END.search, map("".join, words.merges)))
+    tokens = [token for token in words.tokens if token not in dropped]
+    merges = [pair for pair in words.merges if "".join(pair) not in dropped]
+    curve = [(min(size, len(tokens)), figure) for size, figure in words.curve]
+    return replace(words, tokens=tokens, merges=merges, curve=curve)
 
 
 def superword_sample(recipe: Recipe, text: CountedCorpus) -> CountedCorpus:

@@ -33,7 +33,7 @@ from tokstudio.workflows.finish import effects_on_corpus, finish, with_whole_wor
 from tokstudio.workflows.open import open_tokenizer
 from tokstudio.workflows.result import TrainResult
 from tokstudio.workflows.suiting import suited
-from tokstudio.workflows.superword import learn_superwords, superword_sample
+from tokstudio.workflows.superword import learn_superwords, line_pipeline, superword_sample
 
 
 @takes_threads
@@ -102,8 +102,9 @@ def _figures(
     if recipe.whole_words or strays or not learned.curve or not isinstance(model, Bpe):
         return measure(tokenizer, plain, progress), ()
     if plain is text and not model.limit_alphabet:
-        tokens = round(text(tokenizer.pipeline).text_bytes / learned.curve[-1][1])
-        return measure(tokenizer, text, progress, tokens=tokens), learned.curve
+        counted = line_pipeline(recipe) if has_superwords(recipe) else tokenizer.pipeline
+        tokens = round(text(counted).text_bytes / learned.curve[-1][1])
+        return measure(tokenizer, text, progress, pipeline=counted, tokens=tokens), learned.curve
     measured = measure(tokenizer, plain, progress)
     sizes = dict(learned.curve)
     return measured, curve_of(vocabulary, measured.frequencies, measured.text_bytes, sizes)

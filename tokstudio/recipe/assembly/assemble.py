@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import regex
 
-from tokstudio.recipe import splits
 from tokstudio.recipe.assembly.derived import (
     effective_model,
     has_byte_fallback,
@@ -20,8 +19,9 @@ from tokstudio.recipe.assembly.template import post_processor_of
 from tokstudio.recipe.chat.template import chat_template, end_of_turn
 from tokstudio.recipe.models import Bpe, Model, Unigram, WordLevel, WordPiece
 from tokstudio.recipe.normalizers import Prepend
-from tokstudio.recipe.pre_tokenizers import ByteLevel, Metaspace, Split
+from tokstudio.recipe.pre_tokenizers import ByteLevel, Metaspace
 from tokstudio.recipe.recipe import Recipe
+from tokstudio.recipe.splits import NAMED_SPLITS
 from tokstudio.tokenizer.backend import Json, sequence
 from tokstudio.tokenizer.pipeline import AddedToken, Pipeline
 from tokstudio.tokenizer.roles import DOCUMENT_END
@@ -47,7 +47,8 @@ def pipeline_of(recipe: Recipe) -> Pipeline:
 
 def superword_pipeline(recipe: Recipe) -> Pipeline:
     """With the looser split that a superword tokenizer is exported with."""
-    steps = (Split(pattern=splits.LINES), ByteLevel(use_regex=False))
+    assert isinstance(recipe.model, Bpe)
+    steps = NAMED_SPLITS[recipe.model.superword_split].steps
     return pipeline_of(recipe.replace(pre_tokenizers=steps))
 
 
