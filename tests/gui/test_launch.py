@@ -82,7 +82,7 @@ def when_open(window):
         window.build.show_page(step.key)
     for key in WORKSPACES:
         window.show_workspace(key)
-    heavy = {"numba", "pyarrow", "transformers", "huggingface_hub"}
+    heavy = {"numba", "pyarrow", "transformers", "huggingface_hub", "gguf", "sentencepiece"}
     print(*sorted(heavy & set(sys.modules)), end="")
     window.close()
 """)

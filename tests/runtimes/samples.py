@@ -1,9 +1,13 @@
 """Model-written text in many scripts, and each preset trained on it."""
 
 import random
+import sys
 from functools import cache
+from pathlib import Path
 
+from tests.runtimes.programs import run
 from tests.support.exports import TEXT as ENGLISH
+from tests.support.hub import REAL_VARIABLES
 from tests.support.recipes import trained_on
 from tokstudio.analysis.probes import PROBES
 
@@ -58,6 +62,16 @@ def texts_for(preset):
 @cache
 def trained(preset):
     return trained_on(corpus_for(preset), preset, vocab_size=2000)
+
+
+@cache
+def published(name):
+    """The folder of a model's tokenizer files. This process knows only the stand-in Hub."""
+    patterns = ["tokenizer*", "special_tokens_map.json", "config.json", "*.jinja", "*.model"]
+    patterns += ["vocab.*", "merges.txt"]
+    fetch = "from huggingface_hub import snapshot_download\n"
+    fetch += f"print(snapshot_download({name!r}, allow_patterns={patterns}))"
+    return Path(run(sys.executable, "-c", fetch, env=REAL_VARIABLES).strip())
 
 
 def expected_ids(tokenizer, texts, *, template=True):

@@ -5,7 +5,7 @@ from functools import cache
 from pydoc_data.topics import topics
 
 from tests.support.json_edits import json_of, rewritten
-from tests.support.recipes import trained_on
+from tests.support.recipes import AS_T5, trained_on
 from tokstudio import Source
 from tokstudio.recipe.pre_tokenizers import ByteLevel
 
@@ -26,7 +26,8 @@ KINDS = {
     "prefix": ("bpe", {"end_of_word_suffix": "", "continuing_subword_prefix": "##"}),
     "bert": ("bert", {}),
     "wordlevel": ("wordlevel", {"min_frequency": 1}),
-    "unigram": ("unigram", {}),
+    "unigram": ("unigram", AS_T5),
+    "unigram unmarked": ("unigram", {}),
     "unigram fallback": ("unigram", {"byte_fallback": True}),
     "byte unigram": ("unigram", {"normalizers": [], "pre_tokenizers": [ByteLevel()]}),
 }

@@ -26,6 +26,8 @@ import yaml
 USER, ORGANISATION = "ada", "analytical-engines"
 WRITE_TOKEN, READ_TOKEN = "hf_" + "w" * 34, "hf_" + "r" * 34
 LARGE_FILE = 10_000_000
+#: As they were before the stand-in began, for the runtime tests, which fetch published tokenizers.
+REAL_VARIABLES = dict(os.environ)
 #: Fine-grained: it may write where the stand-in's `scope` says.
 SCOPED_TOKEN = "hf_" + "s" * 34
 _ROLES = {WRITE_TOKEN: "write", READ_TOKEN: "read", SCOPED_TOKEN: "fineGrained"}

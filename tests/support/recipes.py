@@ -4,9 +4,16 @@ import base64
 
 import tokstudio
 from tokstudio import Recipe, Source
+from tokstudio.recipe.assembly.assemble import assemble, reserved_tokens
+from tokstudio.tokenizer.vocabulary import Learned
 
 #: A SentencePiece character map that changes nothing.
 EMPTY_CHARSMAP = base64.b64encode((1024).to_bytes(4, "little") + bytes(1024)).decode()
+#: Options that give the `unigram` preset the steps of T5, which no other runtime repeats exactly.
+AS_T5 = {
+    "normalizers": [{"type": "NFKC"}],
+    "pre_tokenizers": [{"type": "Metaspace", "prepend_scheme": "always"}],
+}
 
 
 def recipe_on(text, preset="bytelevel", **options):
@@ -18,6 +25,14 @@ def recipe_on(text, preset="bytelevel", **options):
 
 def trained_on(text, preset="bytelevel", **options):
     return tokstudio.train(recipe_on(text, preset, **options), cache=False)
+
+
+def with_merges(merges, more_tokens=()):
+    """BPE on characters, with exactly these merges."""
+    recipe = recipe_on("", "sentencepiece")
+    made = list(map("".join, merges))
+    learned = dict.fromkeys([*"▁ab", *"".join(made), *made, *more_tokens])
+    return assemble(recipe, Learned([*reserved_tokens(recipe), *learned], merges))
 
 
 def reloaded(result, folder):

@@ -6,7 +6,7 @@ from pydoc_data.topics import topics
 
 from hypothesis import strategies as st
 
-from tests.support.recipes import trained_on
+from tests.support.recipes import AS_T5, trained_on
 from tokstudio.runs.store import RunStore
 from tokstudio.tokenizer.tokenizer import Tokenizer
 from tokstudio.workflows.open import SavedRun
@@ -20,7 +20,8 @@ AWKWARD_TEXTS = st.lists(st.sampled_from(_PARTS) | st.text(max_size=4), max_size
 
 @cache
 def specimen(preset="bytelevel", vocab_size=900):
-    return trained_on(TEXT, preset, vocab_size=vocab_size)
+    options = AS_T5 if preset == "unigram" else {}  # No preset has these awkward steps.
+    return trained_on(TEXT, preset, vocab_size=vocab_size, **options)
 
 
 def specimen_tokenizer(preset="bytelevel"):

@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 import tiktoken
@@ -23,6 +25,18 @@ def test_tiktoken_reads_the_ranks_and_gives_the_same_ids(tmp_path, monkeypatch, 
         assert theirs.encode(text, allowed_special="all") == result.tokenizer.encode(text).ids
 
 
+def test_the_manual_reads_new_ranks_after_converting_again(tmp_path, monkeypatch, english):
+    manual = (Path(__file__).parents[2] / "docs/export.md").read_text(encoding="utf-8")
+    (snippet,) = re.findall(r"```python\n([^`]*import tiktoken[^`]*)```", manual)
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+    for size in (400, 600):
+        result, names, text = small_result("gpt2", size), {}, english[:2000]
+        convert(result, "tiktoken", "ranks", force=True)
+        exec(snippet, names)
+        assert names["encoding"].encode(text) == result.tokenizer.encode(text).ids
+
+
 def test_a_pattern_that_tiktoken_runs_differently_is_refused(tmp_path):
     result = small_result(**{"pre_tokenizers.0.pattern": r"\p{L}+"})
     with pytest.raises(ExportError, match="tiktoken would give other ids"):
@@ -45,11 +59,11 @@ def test_the_library_reads_the_vocabulary_back(tmp_path, english, preset, to, re
 @pytest.mark.parametrize(
     ("preset", "possible"),
     [
-        ("bytelevel", ["merges", "tiktoken"]),
+        ("bytelevel", ["gguf", "merges", "tiktoken"]),
         ("bpe", ["merges"]),
-        ("sentencepiece", []),  # Its tokens hold line ends.
+        ("sentencepiece", ["gguf", "sentencepiece"]),  # Its merges hold line ends.
         ("wordlevel", ["vocab"]),
-        ("unigram", []),
+        ("unigram", ["gguf", "sentencepiece"]),
     ],
 )
 def test_formats_are_offered_where_the_model_allows(tmp_path, preset, possible):
@@ -65,7 +79,7 @@ def test_the_files_need_a_folder_of_their_own(tmp_path, cli):
     before = contents(folder)
     assert "of their own" in cli("convert", folder, "--to", "merges", "-o", folder, "--force").err
     assert contents(folder) == before
-    assert "Choose from" in cli("convert", folder, "--to", "gguf", "-o", tmp_path).err
+    assert "Choose from" in cli("convert", folder, "--to", "onnx", "-o", tmp_path).err
     assert "merges.txt" in cli("convert", folder, "--to", "merges", "-o", tmp_path).out
     with pytest.raises(WouldReplace):
         convert(folder, "merges", tmp_path)

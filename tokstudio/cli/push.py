@@ -76,15 +76,19 @@ def convert(
         str,
         typer.Option(
             metavar="FORMAT",
-            help="merges (vocab.json and merges.txt), vocab (vocab.txt) or tiktoken.",
+            help="gguf (for llama.cpp), sentencepiece, tiktoken, "
+            "merges (vocab.json and merges.txt) or vocab (vocab.txt).",
         ),
     ],
     output: OutputOption,
     force: ForceOption = False,
 ) -> None:
     """Write a tokenizer's vocabulary in a format that other tools read."""
+    from tokstudio.publish.gguf import next_step
     from tokstudio.workflows.convert import convert
 
     with shown_progress() as progress:
         paths = convert(tokenizer, to, output, force=force, progress=progress)
     say("\n".join(map(str, paths)))
+    if hint := next_step(paths):
+        remark(hint)

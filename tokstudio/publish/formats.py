@@ -1,14 +1,18 @@
-"""Older and simpler formats, for tools that cannot read a tokenizer.json."""
+"""Other formats, for tools that cannot read a tokenizer.json."""
 
 from __future__ import annotations
 
 import base64
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import itemgetter
 
 from tokstudio.publish.changes import ExportError
+from tokstudio.publish.gguf import gguf_files, gguf_obstacle
+from tokstudio.publish.obstacles import KEEP_THE_JSON, Obstacle, require_same_ids
+from tokstudio.publish.sentencepiece import sentencepiece_files, sentencepiece_obstacle
 from tokstudio.recipe.splits import one_pattern
 from tokstudio.tokenizer.backend import Json
 from tokstudio.tokenizer.spelling import BYTE_CHARS, from_byte_chars
@@ -19,10 +23,10 @@ from tokstudio.tokenizer.tokenizer import Tokenizer
 class Format:
     title: str
     description: str
-    #: Why a tokenizer cannot take this form; empty if it can.
-    problem: Callable[[Tokenizer], str]
+    #: Why a tokenizer cannot take this form, if there is a reason.
+    problem: Callable[[Tokenizer], Obstacle | str | None]
     #: The files, given texts to check them on.
-    files: Callable[[Tokenizer, Sequence[str]], dict[str, str]]
+    files: Callable[[Tokenizer, Sequence[str]], Mapping[str, str | bytes]]
 
 
 def _merges_problem(tokenizer: Tokenizer) -> str:
@@ -88,17 +92,14 @@ def _check_with_tiktoken(
 ) -> None:
     import tiktoken
 
-    remedy = "Use the tokenizer.json, which describes it exactly."
     try:
         theirs = tiktoken.Encoding("export", mergeable_ranks=ranks, **settings)
     except ValueError as error:
-        raise ExportError(f"tiktoken cannot run the split pattern: {error}.", remedy) from error
+        cause = f"tiktoken cannot run the split pattern: {error}."
+        raise ExportError(cause, KEEP_THE_JSON) from error
     # tiktoken takes a piece that is a token as it is, so every token is tried as a text too.
     texts = [*texts, *(token.decode(errors="ignore") for token in ranks)]
-    ours = tokenizer.steady.backend.encode_batch_fast(texts, add_special_tokens=False)
-    for text, encoding in zip(texts, ours, strict=True):
-        if theirs.encode(text, allowed_special="all") != encoding.ids:
-            raise ExportError(f"tiktoken would give other ids for {text[:60]!r}.", remedy)
+    require_same_ids(tokenizer, "tiktoken", partial(theirs.encode, allowed_special="all"), texts)
 
 
 def _ids(tokenizer: Tokenizer) -> dict[str, int]:
@@ -111,6 +112,18 @@ def _breaks(text: str) -> bool:
 
 
 FORMATS = {
+    "gguf": Format(
+        "GGUF",
+        "For llama.cpp, with a script that converts your model with this tokenizer.",
+        gguf_obstacle,
+        gguf_files,
+    ),
+    "sentencepiece": Format(
+        "SentencePiece",
+        "A tokenizer.model, checked against the SentencePiece library.",
+        sentencepiece_obstacle,
+        sentencepiece_files,
+    ),
     "merges": Format(
         "vocab.json and merges.txt",
         "The vocabulary and merges, without the pipeline, as GPT-2 stored them.",

@@ -134,8 +134,8 @@ PRESETS: dict[str, Preset] = {
         "The likeliest cut of each word, in the style of T5.",
         {
             "model": _model("Unigram"),
-            "normalizers": [{"type": "NFKC"}],
-            "pre_tokenizers": [{"type": "Metaspace", "prepend_scheme": "always"}],
+            # SentencePiece and llama.cpp can repeat neither T5's NFKC nor its leading marker.
+            "pre_tokenizers": [{"type": "Metaspace"}],
             "special_tokens": _tokens("<pad> pad", "</s> eos", "<unk> unk"),
             "template": {"kind": "eos", "max_length": 512},
         },

@@ -28,7 +28,7 @@ class Portability:
 
 
 def portability(tokenizer: Tokenizer, *, progress: Progress = SILENT) -> Portability:
-    problems = {name: form.problem(tokenizer) for name, form in FORMATS.items()}
+    problems = {name: str(form.problem(tokenizer) or "") for name, form in FORMATS.items()}
     return Portability(tuple(caveats(tokenizer)), problems)
 
 
@@ -47,7 +47,7 @@ def convert(
     form, target = FORMATS[to], writable_folder(folder)
     tokenizer = open_tokenizer(source, progress=progress)
     if problem := form.problem(tokenizer):
-        raise ExportError(f"This tokenizer cannot be written as {form.title}.", problem)
+        raise ExportError(f"This tokenizer cannot be written as {form.title}.", str(problem))
     progress.report("Converting")
     with backend_errors():
         files = form.files(tokenizer, trial_texts(tokenizer, sample))
@@ -62,7 +62,11 @@ def convert(
         replaced = tuple(name for name in files if name in present)
         if replaced and not force:
             raise WouldReplace(target, replaced)
-        write_files(stage, {name: text.encode() for name, text in files.items()})
+        write_files(stage, {name: _as_bytes(content) for name, content in files.items()})
         progress.check()
         install(stage, Changes(added=tuple(files.keys() - present), replaced=replaced))
     return paths
+
+
+def _as_bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content

@@ -167,7 +167,7 @@ def test_no_token_is_longer_than_the_limit_or_spells_a_reserved_one():
 
 
 def test_text_that_spells_a_reserved_token_stays_text():
-    options = {"byte_fallback": True, "vocab_size": 400}
+    options = {"byte_fallback": True, "vocab_size": 400, "normalizers": [{"type": "NFKC"}]}
     tokenizer = trained_on("the tide, the tide and the heron", "unigram", **options).tokenizer
     for text in (*BYTE_TOKENS, "tide<0x41>é 𝄞"):
         assert round_trip(tokenizer, text) == text

@@ -108,6 +108,17 @@ def test_caveats_and_other_formats(open_page, press, answer, tmp_path):
     assert contents(tmp_path).keys() == {"ranks.tiktoken", "tiktoken.json"}
 
 
+def test_formats_for_other_runtimes(open_page, press, answer, tmp_path):
+    page = open_page(small_result("gpt2"))
+    click(page, "Other formats")
+    assert not control(page, "Save SentencePiece").isEnabled()
+    assert "Start from the sentencepiece or unigram preset." in shown_text(page)
+    answer("choose_folder", tmp_path)
+    press(page, "Save GGUF")
+    assert contents(tmp_path).keys() == {"tokenizer.gguf", "convert_model.py"}
+    assert f"python {tmp_path / 'convert_model.py'} LLAMA_CPP MODEL" in shown_text(page)
+
+
 def test_signed_in_an_upload_is_one_click(hub, open_page, press):
     hub.sign_in()
     page = open_page()

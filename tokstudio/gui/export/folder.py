@@ -27,6 +27,7 @@ from tokstudio.publish.card import WHY_AUTO_TOKENIZER, load_snippet
 from tokstudio.publish.changes import WouldReplace
 from tokstudio.publish.compatibility import ALL_LIBRARIES, OLDER_LIBRARIES
 from tokstudio.publish.formats import FORMATS
+from tokstudio.publish.gguf import next_step
 
 if TYPE_CHECKING:
     from tokstudio.workflows.convert import Portability
@@ -161,4 +162,5 @@ class FormatList(QWidget):
             self.job.start(job, result, name, folder, sample=result.sample)
 
     def _saved(self, paths: list[Path]) -> None:
-        self.job.show_done(f"Saved {' and '.join(path.name for path in paths)}.", paths[0].parent)
+        saved = f"Saved {' and '.join(path.name for path in paths)}. {next_step(paths)}"
+        self.job.show_done(saved.rstrip(), paths[0].parent)

@@ -26,6 +26,8 @@ _TEXT = "Warm up, café: the warmer the better.\n<|endoftext|> [UNK] <unk> the w
 _UNSEEN = " 新"
 #: Between them, these presets use every model and every kind of stage that presets have.
 _PRESETS = ("bytelevel", "sentencepiece", "bert", "wordlevel", "bpe", "unigram", "superword")
+#: No preset has these steps, but many published tokenizers do.
+_AS_T5 = {"normalizers": [{"type": "NFKC"}], "pre_tokenizers.0.prepend_scheme": "always"}
 
 
 def warm_up(progress: Progress = SILENT) -> None:
@@ -50,7 +52,8 @@ def warm_up(progress: Progress = SILENT) -> None:
 
 
 def _recipe(preset: str) -> Recipe:
-    return Recipe.from_preset(preset, corpus=[Source(kind="text", location=_TEXT)], vocab_size=300)
+    corpus, steps = [Source(kind="text", location=_TEXT)], _AS_T5 if preset == "unigram" else {}
+    return Recipe.from_preset(preset, corpus=corpus, vocab_size=300).updated(steps)
 
 
 def _train(preset: str, progress: Progress) -> None:
