@@ -141,3 +141,8 @@ def test_an_export_trains_again_as_it_did(tmp_path):
         again = Recipe.model_validate(public_settings(result.record))
         again = again.updated({"corpus.sources.0.location": str(path)})
         assert tokstudio.train(again, cache=False).trained == result.trained
+
+
+def test_a_share_of_a_list_is_held_out_of_training(sheet, written):
+    used = train("bytelevel", Corpus.of(sheet, held_out=0.25)).record.corpus.text_bytes
+    assert used == pytest.approx(0.75 * written.stat().st_size, rel=0.03)

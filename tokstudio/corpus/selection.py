@@ -106,6 +106,7 @@ class Selector:
             return np.minimum(rounded, counts)
 
         held_out = share("held_out", batch.counts, self.corpus.held_out)
+        self.has_held_out |= bool(held_out.any())
         counts = held_out if self.part == "held_out" else batch.counts - held_out
         counts = share("sample", counts, self.sample)
         heavier = share("weight", counts, fraction)
