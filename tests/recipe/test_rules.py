@@ -90,3 +90,11 @@ def test_a_custom_template_may_name_tokens_with_spaces_colons_and_dollars():
     recipe = made("gpt2", {"special_tokens": tokens, "template": template})
     assert blocking(recipe) == []
     assert layouts(recipe)[0] == [Part("<a b>"), Part("User:1"), Part("$A", 2), Part("$END", 1)]
+
+
+def test_whole_pieces_are_looked_up_wrongly_with_a_suffix_but_not_with_a_prefix():
+    recipe = made("bpe", {"model.ignore_merges": True})
+    (problem,) = (each for each in problems(recipe) if each.field == "model.ignore_merges")
+    assert recipe.updated(problem.fix.changes) == made("bpe", {})
+    prefixed = recipe.with_options(end_of_word_suffix="", continuing_subword_prefix="##")
+    assert "model.ignore_merges" not in [each.field for each in problems(prefixed)]

@@ -58,6 +58,12 @@ def _bpe_problems(recipe: Recipe, model: Bpe) -> Iterator[Problem]:
     elif prefix and (suffix or model.byte_fallback):
         other = "a suffix" if suffix else "byte fallback"
         yield set_it(_PREFIX, f"A prefix cannot be decoded together with {other}.", "Remove it", "")
+    if suffix and model.ignore_merges:
+        message = (
+            "The look-up leaves the suffix off, so a word such as “in” gets the token that starts"
+            " “into”, and decodes as part of the next word."
+        )
+        yield set_it("model.ignore_merges", message, "Turn it off", False, blocks=False)
     plain_bytes = (
         s for s in recipe.pre_tokenizers if isinstance(s, ByteLevel) and not s.add_prefix_space
     )
