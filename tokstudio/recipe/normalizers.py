@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+from string import ascii_lowercase
 from typing import Annotated, Literal, get_args
 
 from pydantic import Field
@@ -135,3 +136,7 @@ _AnyNormalizer = (
 )
 Normalizer = Annotated[_AnyNormalizer, Field(discriminator="type")]
 NORMALIZERS: tuple[type[Step], ...] = get_args(_AnyNormalizer)
+#: No single step makes capitals.
+CAPITALS = tuple(
+    Replace(pattern=letter, regex=False, content=letter.upper()) for letter in ascii_lowercase
+)

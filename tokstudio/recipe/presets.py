@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from string import ascii_lowercase
 from typing import Any
 
 from tokstudio.errors import TokstudioError
 from tokstudio.recipe import splits
 from tokstudio.recipe.corpus import DocumentUnit
+from tokstudio.recipe.normalizers import CAPITALS
 
 DEFAULT_PRESET = "bytelevel"
 
@@ -36,8 +36,8 @@ def _split(name: str) -> list[dict[str, object]]:
     return [step.model_dump(exclude_none=True) for step in splits.NAMED_SPLITS[name].steps]
 
 
-def _replace(pattern: str, content: str = "", *, regex: bool = True) -> dict[str, object]:
-    return {"type": "Replace", "pattern": pattern, "regex": regex, "content": content}
+def _replace(pattern: str, content: str = "") -> dict[str, object]:
+    return {"type": "Replace", "pattern": pattern, "regex": True, "content": content}
 
 
 _BYTELEVEL: dict[str, Any] = {
@@ -65,9 +65,8 @@ _BERT_WORDS = _BERT_FRAME | {
     "pre_tokenizers": [{"type": "BertPreTokenizer"}],
 }
 _UNSPACED = _BERT_FRAME | {"normalizers": [_replace(r"\s")]}
-# Lower case, as for a genome's repeats, is the same base or residue. No step makes capitals of all.
-_CAPITALS = [_replace(letter, letter.upper(), regex=False) for letter in ascii_lowercase]
-_LETTERS = _BERT_FRAME | {"normalizers": [*_CAPITALS, *_UNSPACED["normalizers"]]}
+# Lower case, as for a genome's repeats, is the same base or residue.
+_LETTERS = _BERT_FRAME | {"normalizers": [*CAPITALS, *_UNSPACED["normalizers"]]}
 
 PRESETS: dict[str, Preset] = {
     "bytelevel": Preset(

@@ -245,3 +245,16 @@ def test_naming_a_language_that_changes_the_casing_outdates_the_result(studio):
     assert not studio.out_of_date
     studio.update({"card.languages": ["tr"]})
     assert studio.out_of_date
+
+
+def test_the_steps_that_make_capitals_show_as_one(window, studio):
+    studio.set_recipe(Recipe.from_preset("dna"))
+    page = build_page(window, "normalizer")
+    assert [tile.isVisible() for tile in page.tiles] == [False] * 26 + [True]
+    click(page, "Remove capitals")
+    assert [step.pattern for step in studio.recipe.normalizers] == [r"\s"]
+    assert "Capitals" not in shown_text(page)
+
+    studio.set_recipe(Recipe.from_preset("protein"))
+    click(page, "Show each step")
+    assert all(tile.isVisible() for tile in page.tiles) and "Capitals" not in shown_text(page)

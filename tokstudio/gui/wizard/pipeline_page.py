@@ -19,7 +19,7 @@ from tokstudio.gui.wizard.strip import steps_can_run, without_corpus
 from tokstudio.gui.workspace import Page
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.languages import added_for_languages, depends_on_language
-from tokstudio.recipe.normalizers import NORMALIZERS
+from tokstudio.recipe.normalizers import CAPITALS, NORMALIZERS
 from tokstudio.recipe.options import Step
 from tokstudio.recipe.pre_tokenizers import PRE_TOKENIZERS
 
@@ -136,18 +136,40 @@ class NormalizerPage(PipelinePage):
         )
         self.languages = Banner()
         self._suiting = Tile("", RecipeForm(studio, "", ["suit_languages"]))
-        add(self._above, self.languages)
+        unfold = Button("Show each step", self._unfold, kind="quiet")
+        remove = Button("Remove capitals", self._remove_capitals, kind="icon", icon="trash")
+        self._capitals = Tile(
+            f"1–{len(CAPITALS)}.  Capitals",
+            hint="Turns a to z into A to Z, with one Replace step for each letter.",
+            actions=[unfold, remove],
+        )
+        self._unfolded = False
+        add(self._above, self.languages, self._capitals)
         add(self._below, self._suiting)
 
     def refresh(self) -> None:
         super().refresh()
         self._show_languages()
+        self._fold_capitals()
         recipe, lines = without_corpus(self.studio.suited_recipe), self.studio.sample_lines
         if steps_can_run(self.studio):
             self._collisions.start(lazy.analysis.collisions.collision_note, recipe, lines)
         else:
             self._collisions.drop()
             self.note.clear()
+
+    def _fold_capitals(self) -> None:
+        folded = not self._unfolded and tuple(self.steps[: len(CAPITALS)]) == CAPITALS
+        self._capitals.setVisible(folded)
+        for tile in self.tiles[: len(CAPITALS)]:
+            tile.setVisible(not folded)
+
+    def _unfold(self) -> None:
+        self._unfolded = True
+        self._fold_capitals()
+
+    def _remove_capitals(self) -> None:
+        self.studio.update({"normalizers": self.steps[len(CAPITALS) :]})
 
     def _show_languages(self) -> None:
         studio = self.studio
