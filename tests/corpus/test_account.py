@@ -52,11 +52,11 @@ def test_the_account_of_a_folder_in_figures_and_in_words(tmp_path):
     assert record.beside_account([*record.notes(), "Other"]) == ["Other"] != record.notes()
     assert record.details() == [
         "data: Found 5 files (64 bytes) with 4 records.",
-        "  Left out: .git/ (hidden)",
         "  Left out: b.csv, 1 record (above the header)",
         "  Left out: b.csv, line 5: the row has 3 cells and the header 2 (cannot be read)",
         "  Left out: header.csv (no text in it), 7 bytes",
         "  Left out: in.zip/logo.png (an image), 16 bytes",
+        "  Left out: .git/ (hidden)",
     ]
 
 
@@ -244,3 +244,10 @@ def test_a_stray_cell_in_an_opendocument_sheet(tmp_path):
     assert documents(ods("")) == ["One"]
     with pytest.raises(CorpusError, match="row 999,999 and column 99"):
         documents(ods("stray"))
+
+
+def test_clutter_does_not_hide_a_document_that_is_left_out(tmp_path):
+    for name in ("a.txt", *(f".{number}" for number in range(20))):
+        saved(tmp_path / name, "Text.")
+    saved(tmp_path / "z.rtf", r"{\rtf1 Text.}")
+    assert record_of(tmp_path).notes()[0].startswith("Left out: z.rtf")

@@ -276,3 +276,10 @@ def test_the_compiled_check_of_utf8_agrees_with_python():
             assert scan_kernels.count_valid_lines(data) == expected, content
             valid += expected >= 0
     assert valid > 100
+
+
+def test_an_old_word_file_is_named_with_its_remedy(tmp_path):
+    old = saved(tmp_path / "Notes.DOC", bytes.fromhex("d0cf11e0a1b11ae1") + bytes(1000))
+    with pytest.raises(NotTextError, match=r"Word file in the old format.*Save it as \.docx"):
+        documents(old)
+    assert documents(saved(tmp_path / "manual.doc", "Plain text.")) == ["Plain text."]

@@ -55,3 +55,11 @@ def show_panel(tabs, title):
 def build_page(window, key):
     """Go to a page of the wizard, and return it."""
     return window.show_workspace("build").show_page(key)
+
+
+def tick(page, name):
+    """Click a text field's row on the Corpus page."""
+    table = page.picker.details.fields
+    (item,) = table.findItems(name, Qt.MatchFlag.MatchExactly)
+    place = table.visualItemRect(item).center()
+    QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=place)

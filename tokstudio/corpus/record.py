@@ -18,7 +18,7 @@ _UNITS: tuple[Unit, ...] = get_args(Unit)
 _MOST_IN_A_NOTE = 8
 #: How the reasons start that nobody is surprised by.
 _ROUTINE = ("hidden", "dataset", "a dataset's", "written by", "excluded", "matches no", "part of a")
-_MOST_REASONS, _MOST_FOR_A_REASON = 5, 3
+_MOST_REASONS, _MOST_FOR_A_REASON = 6, 3
 
 
 class LeftOut(Options):
@@ -127,7 +127,7 @@ class Account(_Sums):
 
     def details(self, source: str) -> Iterator[str]:
         """A line for each thing that was left out or guessed."""
-        for item in self.left_out:
+        for item in sorted(self.left_out, key=lambda item: item.is_routine):
             size = f", {byte_size(item.size)}" if item.size else ""
             yield f"Left out: {item.described(source)}{size}"
         yield from (f"Counts: the column {name!r}" for name in self.count_fields)
@@ -203,9 +203,7 @@ class CorpusRecord(Options):
 
 def left_out_note(accounts: Iterable[tuple[str, Account]]) -> str:
     """A sentence that names the first few but for bad records, or "" if there are none."""
-    items = [
-        (name, item) for name, each in accounts for item in each.left_out if item.reason != BAD
-    ]
+    items = [(name, item) for name, item in _routine_last(accounts) if item.reason != BAD]
     named = [item.described(name) for name, item in items if item.name is not None]
     unnamed = sum(item.count for _, item in items if item.name is None)
     return f"Left out: {_first_few(named, len(named) + unnamed)}." if named else ""
@@ -214,12 +212,13 @@ def left_out_note(accounts: Iterable[tuple[str, Account]]) -> str:
 def left_out_notice(accounts: Sequence[tuple[str, Account]]) -> list[str]:
     """How much is left out, but for records, and a line for each reason. Routine ones come last."""
     reasons: dict[str, list[tuple[str, LeftOut]]] = {}
-    found = [(name, item) for name, each in accounts for item in each.left_out]
-    for source, item in sorted(found, key=lambda pair: pair[1].is_routine):
+    for source, item in _routine_last(accounts):
         if item.unit != "record":
             reasons.setdefault(item.reason, []).append((source, item))
     lines = []
-    for reason, items in list(reasons.items())[:_MOST_REASONS]:
+    # The line that counts the rest takes the place of a reason.
+    shown = _MOST_REASONS - (len(reasons) > _MOST_REASONS)
+    for reason, items in list(reasons.items())[:shown]:
         names = [
             _short(item, source, len(accounts) > 1)
             for source, item in items
@@ -240,6 +239,12 @@ def left_out_notice(accounts: Sequence[tuple[str, Account]]) -> list[str]:
     return [_and(amounts), *lines] if lines else []
 
 
+def _routine_last(accounts: Iterable[tuple[str, Account]]) -> list[tuple[str, LeftOut]]:
+    """Clutter must not push a document that cannot be read off a short list."""
+    found = [(name, item) for name, each in accounts for item in each.left_out]
+    return sorted(found, key=lambda pair: pair[1].is_routine)
+
+
 def _short(item: LeftOut, source: str, with_source: bool) -> str:
     path = "/".join(filter(None, (source if with_source or not item.name else "", item.name)))
     path = path if len(path) <= 48 else f"{path[:15]}…{path[-32:]}"
@@ -253,13 +258,13 @@ def _count_notes(accounts: Sequence[tuple[str, Account]]) -> Iterator[str]:
     if taken:
         yield (
             f"Read as a frequency list, with the counts in {_first_few(taken, len(taken))}. "
-            "To count each row once, set the count field to none (--count-field none)."
+            "To count each row once, set the count field to none."
         )
     offered = [f"{field!r} of {name}" for name, each in accounts for field in each.offered_counts]
     if offered:
         yield (
             f"Each row counts once. If {_first_few(offered, len(offered))} says how often it "
-            "occurs, choose that as the count field (--count-field)."
+            "occurs, choose that as the count field."
         )
 
 

@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QLineEdit, QPlainTextEdit
 
 from tests.support.corpus import saved
-from tests.support.gui import PATIENCE, click, control, row_text, settle, shown_text
+from tests.support.gui import PATIENCE, click, control, row_text, settle, shown_text, tick
 from tokstudio.corpus.errors import EncodingError
 from tokstudio.corpus.record import Account, LeftOut, left_out_notice
 from tokstudio.gui.wizard.corpus_page import CorpusPage
@@ -39,13 +39,6 @@ def sources(page):
 
 def first_lines(page):
     return control(page, "The text as it will be read", QPlainTextEdit).toPlainText()
-
-
-def tick(page, name):
-    table = page.picker.details.fields
-    (item,) = table.findItems(name, Qt.MatchFlag.MatchExactly)
-    place = table.visualItemRect(item).center()
-    QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=place)
 
 
 def ticked(page):
@@ -339,3 +332,9 @@ def test_repeated_lines_are_shown_and_counted_once_on_request(page, add, tmp_pat
     assert "2 ×  <b>Home</b>" in shown_text(page)
     control(page, "Count repeated lines once").click()
     assert page.studio.recipe.corpus.distinct_lines
+
+
+@pytest.mark.parametrize(("count", "last"), [(6, "Reason 5: 5.txt"), (7, "And 2 more reasons")])
+def test_a_last_reason_is_named_and_not_counted(count, last):
+    items = [LeftOut(unit="file", reason=f"reason {n}", name=f"{n}.txt") for n in range(count)]
+    assert left_out_notice([("in", Account(left_out=tuple(items)))])[6:] == [last]

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from transformers import AutoTokenizer
 
 from tests.support.adapting import ENGLISH, russian
-from tests.support.gui import PATIENCE, click, control, settle, shown_text, type_into
+from tests.support.gui import PATIENCE, click, control, settle, shown_text, tick, type_into
 from tests.support.recipes import trained_on
 from tokstudio.gui.tasks import Lane
 
@@ -116,7 +116,8 @@ def test_a_word_list_from_a_spreadsheet_with_two_columns_of_text(user, tmp_path)
     user.train()
     assert "several fields" in shown_text(user.page) and "--" not in shown_text(user.page)
     user.click("Go to Corpus")
-    user.click("<b>Review</b> & more")
+    user.wait()
+    tick(user.page, "<b>Review</b> & more")
     user.train()
 
     tokenizer = user.export(tmp_path / "words")

@@ -130,6 +130,8 @@ def _encoding(entry: Entry, visit: Visit) -> tuple[str, bool]:
     if (chosen := chosen_encoding(visit)).startswith(_WIDE):
         return chosen, False
     detected, media_type = detect(entry.head)
+    if not detected and entry.name.lower().endswith(".doc"):
+        raise NotTextError(entry.label, "a Word file in the old format", "Save it as .docx.")
     if not detected:
         raise NotTextError(entry.label, _MEDIA.get(media_type.partition("/")[0], "a binary file"))
     return chosen or detected, not (chosen or detected.startswith("utf"))

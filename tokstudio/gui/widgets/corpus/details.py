@@ -222,6 +222,7 @@ def _fill(box: ComboBox, chosen: str, found: str, labels: Mapping[str, str]) -> 
 _HEADINGS = ("Source", "Holds", "Size", "Share")
 _ICONS = {"path": "file", "hub": "cloud", "text": "paste", "sample": "sparkle"}
 _MOST_ROWS_SHOWN = 6
+_MOST_FORMATS_NAMED = 3
 
 
 class SourceTable(QTableWidget):
@@ -298,7 +299,9 @@ def _holds(facts: SourceFacts | None) -> str:
         needs_field = isinstance(facts.error, FieldError) and facts.candidates
         return "Choose its text field" if needs_field else "Cannot be used"
     files = facts.account.found.files - facts.account.count("file")
-    parts = [counted(files, "file")] * (files > 1) + [", ".join(facts.formats)]
+    kinds = len(facts.formats)
+    formats = counted(kinds, "format") if kinds > _MOST_FORMATS_NAMED else ", ".join(facts.formats)
+    parts = [counted(files, "file")] * (files > 1) + [formats]
     parts += ["frequency list"] * bool(facts.account.count_fields)
     left_out = sum(item.count for item in facts.account.left_out if item.unit != "word")
     text = " · ".join(parts + [f"{left_out:,} left out"] * bool(left_out))
