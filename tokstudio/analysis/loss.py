@@ -18,8 +18,8 @@ LOST_MEANS = (
     " a word that gets the ids of another. Case and spacing do not count."
 )
 REMEDIES: dict[Kind, str] = {
-    "unknown": "Use a larger vocabulary, a lower minimum frequency, a subword model or byte"
-    " fallback, or train on this kind of text.",
+    "unknown": "Use a lower minimum frequency, a larger vocabulary if this one is full, a subword"
+    " model or byte fallback, or train on this kind of text.",
     "deleted": "Unless that is meant, choose a pipeline or a base tokenizer that keeps them.",
     "colliding": "Unless that is meant, choose a pipeline or a base tokenizer that strips nothing.",
 }

@@ -56,6 +56,12 @@ def test_a_result_shows_its_figures_and_goes_out_of_date(page, window, studio, q
     assert page.account.isVisible() and "Nothing was left out" in page.account.summary.text()
 
 
+def test_a_result_that_loses_text_gets_no_tick(page, window, studio, qtbot, english_file):
+    studio.set_recipe(Recipe.from_preset("wordlevel", english_file, vocab_size=20))
+    train(page, qtbot)
+    assert window.build.rail.marks["train"].status == "loses text"
+
+
 def test_a_setting_changed_during_training_leaves_the_result_out_of_date(page, studio, qtbot):
     click(page.train)
     studio.update({"model.vocab_size": 500})

@@ -175,13 +175,14 @@ PLACES = (
 )
 
 
-Status = Literal["open", "done", "inherited", "out of date", "problem"]
+Status = Literal["open", "done", "inherited", "out of date", "loses text", "problem"]
 
 # A status's icon, that icon's colour, and the colour of the disc behind it.
 _MARKS = {
     "done": ("check", "success", "success_soft"),
     "inherited": ("lock", "muted", "hover"),
     "out of date": ("refresh", "warning", "warning_soft"),
+    "loses text": ("warning", "warning", "warning_soft"),
     "problem": ("warning", "danger", "danger_soft"),
 }
 
@@ -223,7 +224,8 @@ class Rail(Sidebar):
         if place.inherited and studio.recipe.base:
             return "inherited"
         if place.key == "train" and studio.result:
-            return "out of date" if studio.out_of_date else "done"
+            done: Status = "loses text" if studio.result.record.warnings() else "done"
+            return "out of date" if studio.out_of_date else done
         if place.key in ("train", "preview", "export"):
             return "open"
         return "done" if studio.result or place.key in self._visited else "open"

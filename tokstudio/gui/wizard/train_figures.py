@@ -31,11 +31,11 @@ _UNKNOWN = "–"
 class TrainFigures(Tile):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self.size_stat, self.ratio = Stat("Tokens in the vocabulary"), Stat("Bytes per token")
+        self.size_stat, self.ratio = Stat("Vocabulary size"), Stat("Bytes per token")
         self.lost = Stat("Training text lost")
         describe(self.lost, "Training text lost", LOST_MEANS)
         self.measured_on = Label(role="caption", wrap=True)
-        self.text_read, self.time = Stat("Text read"), Stat("Time taken")
+        self.text_read, self.time = Stat("Text used"), Stat("Time taken")
         self.newest = TokenView(max_lines=1, name="Newest tokens")
         self.plot = Plot("Compression as it grows", "Vocabulary size", "Bytes per token")
         self._newest = panel(column(Label("Newest tokens", "strong"), self.newest, spacing=TIGHT))
