@@ -225,9 +225,8 @@ def left_out_notice(accounts: Sequence[tuple[str, Account]]) -> list[str]:
             if item.name is not None
         ]
         total = len(names) + sum(item.count for _, item in items if item.name is None)
-        lines.append(
-            f"{reason[:1].upper()}{reason[1:]}: {_first_few(names, total, _MOST_FOR_A_REASON)}"
-        )
+        most = 1 if items[0][1].is_routine and total > _MOST_FOR_A_REASON else _MOST_FOR_A_REASON
+        lines.append(f"{reason[:1].upper()}{reason[1:]}: {_first_few(names, total, most)}")
     if more := len(reasons) - len(lines):
         lines.append(f"And {counted(more, 'more reason')}")
     whole = sum((account for _, account in accounts), Account())
