@@ -62,3 +62,8 @@ def test_an_added_token_with_options_is_named(flag):
 def test_a_template_that_adds_another_token_is_refused():
     ours = small_result("sentencepiece").trained
     assert "only BOS" in gguf_obstacle(ours.with_settings(roles={"eos": "</s>"})).reason
+
+
+def test_a_role_without_an_id_is_refused():
+    ours = small_result("gpt2").trained
+    assert "'<pad>'" in gguf_obstacle(ours.with_settings(roles={"pad": "<pad>"})).reason

@@ -135,6 +135,13 @@ def test_the_reason_is_known_before_training(preset, options, reason, for_gguf):
         assert expected in found.reason and found.fix if expected else found is None
 
 
+def test_a_repeated_token_is_refused():
+    base = small_result("unigram").trained
+    values = json_of(base)
+    values["model"]["vocab"].append(values["model"]["vocab"][-1])
+    assert "twice" in gguf_obstacle(rewritten(base, values)).reason
+
+
 @pytest.mark.parametrize(("token", "reason"), [("a▁b", "cuts apart"), ("a\0", "NUL")])
 def test_tokens_that_neither_can_take(token, reason):
     ours = with_merges([("a", "b")], [token])

@@ -21,7 +21,7 @@ def run(*command, text="", **options):
     """What the command prints. Bytes go both ways, so that no line end is changed."""
     done = subprocess.run(command, input=text.encode(), capture_output=True, **options)
     assert done.returncode == 0, done.stderr.decode(errors="replace")[-3000:]
-    return done.stdout.decode()
+    return done.stdout.decode(errors="replace")
 
 
 def llama_cpp_ids(gguf, texts, *, bos=False):

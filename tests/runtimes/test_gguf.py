@@ -1,8 +1,8 @@
 """The whole way: a model's folder, llama.cpp's converter, and llama-tokenize."""
 
-import subprocess
-
+import numpy as np
 import pytest
+from transformers import AutoTokenizer
 
 import tokstudio
 from tests.runtimes.programs import LLAMA_SOURCES, LLAMA_TOKENIZE, TORCH_PYTHON, llama_cpp_ids, run
@@ -43,7 +43,7 @@ WHOLE_WAY = {
     "superword": lambda: trained("superword"),
     "sentencepiece": lambda: trained("sentencepiece"),
     # llama.cpp will not generate under a template that adds EOS.
-    "unigram": lambda: own("unigram", **{"template.kind": "bos"}),
+    "unigram": lambda: own("unigram", **{"template.kind": "none"}),
     "gpt2 extended": lambda: extended(published(GPT2)),
     "SmolLM2 shrunk": lambda: shrunk(published(SMOLLM), 3000),
 }
@@ -84,11 +84,22 @@ def test_a_model_is_converted_and_gives_the_same_ids(models, tmp_path, name):
     run(TORCH_PYTHON, script, LLAMA_SOURCES, models[name], "--outfile", gguf, "--outtype", "f32")
     tokenizer = tokstudio.open_tokenizer(models[name])
     assert_same_ids(gguf, tokenizer)
-    # llama-tokenize reads no weights. This loads them, and renders the chat format, if any.
-    turn = ["--jinja", "--single-turn"] if tokenizer.chat_template else ["--no-conversation"]
-    generate = [LLAMA_TOKENIZE.with_name("llama-completion"), "-m", gguf, "-n", "2", "-t", "1"]
-    done = subprocess.run([*generate, "-p", "The ferry", *turn], input=b"", capture_output=True)
-    assert done.returncode == 0 and b"The ferry" in done.stdout, done.stderr[-2000:]
+    loaded, prompt = AutoTokenizer.from_pretrained(models[name]), PASSAGES[0]
+    expected, mode = loaded.encode(prompt), ["--no-conversation"]
+    if loaded.chat_template:
+        turn = [{"role": "user", "content": prompt}]
+        expected = loaded.apply_chat_template(turn, add_generation_prompt=True)["input_ids"]
+        mode = ["--jinja", "--single-turn"]
+    assert ids_in_generation(gguf, prompt, *mode)[: len(expected)] == expected
+
+
+def ids_in_generation(gguf, prompt, *options):
+    """What llama.cpp feeds the weights: the prompt, and then its own tokens."""
+    cache = gguf.with_suffix(".cache")
+    generate = [LLAMA_TOKENIZE.with_name("llama-completion"), "-m", gguf, "-n", "3", "-t", "1"]
+    run(*generate, "-p", prompt, "--prompt-cache", cache, "--prompt-cache-all", *options)
+    _magic, _version, count, *ids = np.fromfile(cache, np.int32).tolist()
+    return ids[:count]
 
 
 def test_the_script_refuses_another_tokenizers_model(models, tmp_path):

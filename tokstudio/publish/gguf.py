@@ -104,7 +104,12 @@ def _split_name(tokenizer: Tokenizer) -> str:
 
 def _special_token_obstacles(tokenizer: Tokenizer) -> Iterator[Obstacle]:
     added = tokenizer.spelling.added
-    if "eos" not in tokenizer.roles:
+    if missing := [token for token in tokenizer.roles.values() if token not in tokenizer.ids]:
+        yield Obstacle(
+            f"{missing[0]!r} has a role, but no id that llama.cpp could be told.",
+            "Add that token, or take it out of tokenizer_config.json.",
+        )
+    elif "eos" not in tokenizer.roles:
         yield Obstacle(
             "Without an end token, llama.cpp would stop generating at an ordinary one.",
             "Give a special token the role eos.",
@@ -143,9 +148,10 @@ def _frame(tokenizer: Tokenizer) -> tuple[bool, bool] | None:
 
 
 def _bos_and_eos(tokenizer: Tokenizer) -> tuple[int, int]:
-    """Where the file names no BOS, llama.cpp takes an ordinary token for it, so EOS stands in."""
+    """Where the file names no BOS, llama.cpp takes an ordinary token for it, so one stands in."""
     eos = tokenizer.roles["eos"]
-    return tokenizer.ids[tokenizer.roles.get("bos", eos)], tokenizer.ids[eos]
+    bos = tokenizer.roles.get("bos") or tokenizer.document_end or eos
+    return tokenizer.ids[bos], tokenizer.ids[eos]
 
 
 def gguf_files(tokenizer: Tokenizer, _: Sequence[str]) -> dict[str, bytes]:

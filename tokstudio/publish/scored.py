@@ -73,6 +73,8 @@ def scored_obstacles(tokenizer: Tokenizer, program: str) -> Iterator[Obstacle]:
             yield Obstacle(f"{program} always merges here.", "Turn ignore_merges off.")
     if model.byte_fallback and not tokenizer.spells_everything:
         yield Obstacle(f"{program} needs all 256 byte tokens.", "Add those that are missing.")
+    if len(model.ids) < len(model):
+        yield Obstacle(f"{program} cannot hold a token twice.", "Remove the repeated ones.")
     if any("\0" in token for token in model.tokens):
         yield Obstacle(
             f"{program} cannot hold a token with a NUL character.",
