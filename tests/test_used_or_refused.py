@@ -26,6 +26,7 @@ from tokstudio.recipe.models import MODELS
 from tokstudio.recipe.options import Options
 from tokstudio.recipe.unused import carrying, value_at
 from tokstudio.tokenizer.filenames import RECIPE
+from tokstudio.workflows.convert import convert
 
 VERBS = ("train", "extend", "shrink", "retrain")
 LINES = [*russian(1, 600).splitlines(), *filter(str.strip, ENGLISH[:5000].splitlines())]
@@ -35,6 +36,7 @@ FOLDER = {"corpus.sources": [{"location": "folder"}]}
 SHARE = {"corpus.held_out": 0.5, "corpus.documents": "line"}
 TWO = {"corpus.sources": [{"location": "lines.txt"}, {"location": "folder/more.md"}]}
 BOTH = {"corpus.sources": [{"location": "lines.txt"}, {"location": "folder/more.md", "weight": 9}]}
+BARE = {"base.tokenizer": "bare/vocab.txt", "base.casing": "keep"}
 ROOMY = {"model.vocab_size": 3000}
 WORDS = {"pre_tokenizers": [{"type": "Whitespace"}], "model.vocab_size": 300}
 CHAT = "{% for m in messages %}<|turn|>{{ m.role }} {{ m.content }}{% endfor %}"
@@ -62,6 +64,10 @@ TRIED = {
     "corpus.skip_bad": (True, {"corpus.sources": [{"location": "broken.jsonl"}]}),
     "corpus.raw_datasets": (True, {"corpus.sources": [{"location": "table"}]}),
     "base.tokenizer": ("other", {}),
+    "base.casing": ("lower", BARE),
+    "base.split": ("spaces", BARE),
+    "base.special": (["<x>"], BARE),
+    "base.template": ("none", BARE),
     "base.add": (30, {}),
     "base.rename": ([("<|pad|>", "<|fill|>")], {}),
     "base.min_frequency": (40, {}),
@@ -156,6 +162,7 @@ def files(tmp_path_factory):
     pq.write_table(pa.table({"text": LINES}), root / "rows.parquet")
     small_result(vocab_size=600, max_length=64, kind="eos").save_pretrained(root / "base")
     small_result("gpt2", vocab_size=600).save_pretrained(root / "other")
+    convert(small_result("bert", vocab_size=600), "vocab", root / "bare")
     Recipe.from_preset("bert", vocab_size=500).save(root / "saved.toml")
     (root / "config.json").write_text('{"vocab_size": 10}')
     return root
@@ -275,7 +282,7 @@ def test_every_option_of_encode(there, tmp_path):
         tokstudio.encode("base", table, tmp_path / "out.npy", max_length=20)
 
 
-#: What a flag is given, and the flags that it needs. A source among those takes the usual one's
+#: What a flag is given, and the flags that it needs. A source or @tokenizer among those takes its
 #: place. The walks above prove the effects; this one, that each flag reaches its option.
 FLAGS = {
     "--preset": ("gpt2", ""),
@@ -288,6 +295,10 @@ FLAGS = {
     "--padding-side": ("left", ""),
     "--whole-word": ("fjord", ""),
     "--rename": ("<|pad|>=<|fill|>", ""),
+    "--vocab-casing": ("lower", "@bare/vocab.txt --vocab-casing keep"),
+    "--vocab-split": ("spaces", "@bare/vocab.txt --vocab-casing keep"),
+    "--vocab-special": ("the", "@bare/vocab.txt --vocab-casing keep"),
+    "--vocab-template": ("none", "@bare/vocab.txt --vocab-casing keep"),
     "--cluster": ("no://address", ""),
     "--documents": ("line", ""),
     "--text-field": ("title", "rows.jsonl"),
@@ -331,12 +342,13 @@ def test_every_command_option(there, cli, tmp_path, monkeypatch, verb):
     @cache
     def run(needs, *flag):
         words = needs.split()
+        tokenizer = words.pop(0)[1:] if needs.startswith("@") else "base"
         source = words.pop(0) if words and not words[0].startswith("-") else "lines.txt"
         size = SIZES.get(verb, ["--vocab-size", 400])
         output = tmp_path / "out.parquet"
         output.unlink(missing_ok=True)
         asked.clear()
-        subject = [source] if verb == "train" else ["base", source]
+        subject = [source] if verb == "train" else [tokenizer, source]
         ran = cli(verb, *subject, "-o", output, *size, *words, *flag)
         if output.exists():
             return pq.read_table(output).to_pydict()
@@ -437,7 +449,15 @@ def text_fields(annotation, path=""):
 
 #: Text that the user gives in order to have it in the tokenizer or on its card.
 PUBLISHED = ("model.", "normalizers.", "pre_tokenizers.", "special_tokens.", "template.", "card.")
-NAMES = ("whole_words", "base.rename", ".text_field", ".count_field", ".encoding")
+NAMES = (
+    "whole_words",
+    "base.rename",
+    "base.split",
+    "base.special",
+    ".text_field",
+    ".count_field",
+    ".encoding",
+)
 
 
 @pytest.mark.parametrize("verb", ["train", "extend"])

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tokstudio.errors import Cancelled as Cancelled
     from tokstudio.errors import TokstudioError as TokstudioError
     from tokstudio.progress import Progress as Progress
+    from tokstudio.recipe.base import VocabularyFile as VocabularyFile
     from tokstudio.recipe.corpus import Corpus as Corpus
     from tokstudio.recipe.corpus import Source as Source
     from tokstudio.recipe.problems import RecipeError as RecipeError
@@ -33,6 +34,7 @@ _NAMES = {
     "dataset.documents": "read_documents",
     "errors": "Cancelled TokstudioError",
     "progress": "Progress",
+    "recipe.base": "VocabularyFile",
     "recipe.corpus": "Corpus Source",
     "recipe.problems": "RecipeError",
     "recipe.recipe": "Recipe",

@@ -87,7 +87,7 @@ def test_an_old_file_is_spelled_in_full_but_faults_in_its_ids_stay(tmp_path):
     [
         ("vocab.json", b'{"a": 0}', "only a vocabulary"),
         ("words.json", b'{"a": 0}', "only a vocabulary"),
-        ("tokenizer.model", b"\xff", "only a vocabulary"),
+        ("tokenizer.model", b"\xff", "neither a SentencePiece model nor"),
         ("tokenizer.json", b"", "not valid JSON"),
         ("tokenizer.json", b"[" * 100_000, "not valid JSON"),
         ("tokenizer.json", b"\xff\xfe", "not UTF-8"),

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,7 +15,7 @@ from tokstudio.display import printable
 from tokstudio.progress import Progress, Update
 
 TokenizerArgument = Annotated[
-    str, typer.Argument(metavar="TOKENIZER", help="A folder, a tokenizer.json or a Hub name.")
+    str, typer.Argument(metavar="TOKENIZER", help="A folder, a tokenizer's file or a Hub name.")
 ]
 # Not a Path, which would turn the empty text of an unset variable into the current folder.
 OutputOption = Annotated[
@@ -22,6 +23,20 @@ OutputOption = Annotated[
 ]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace a tokenizer that is in DIR.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON for a program to read.")]
+
+
+def with_parameters(
+    run: Callable[..., None], command: Callable[..., None], group: str, options: Mapping[str, Any]
+) -> Callable[..., None]:
+    """`run`, which Typer then sees as `command` with `options` in place of its `group`."""
+    own = inspect.signature(command, eval_str=True).parameters
+    parameters = [parameter for name, parameter in own.items() if name != group] + [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in options.items()
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
 
 
 def say(text: str = "") -> None:

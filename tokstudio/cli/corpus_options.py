@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from tokstudio.cli.common import with_parameters
 from tokstudio.errors import TokstudioError
 from tokstudio.machine import using_threads
 
@@ -118,11 +118,5 @@ def with_corpus_options(command: Callable[..., None]) -> Callable[..., None]:
         with using_threads(values.pop("threads")):
             command(**values, corpus_options=options)
 
-    own = inspect.signature(command, eval_str=True).parameters
-    parameters = [parameter for name, parameter in own.items() if name != "corpus_options"] + [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in (_OPTIONS | {"account": _ACCOUNT, "threads": _THREADS}).items()
-    ]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+    more = {"account": _ACCOUNT, "threads": _THREADS}
+    return with_parameters(run, command, "corpus_options", _OPTIONS | more)

@@ -10,10 +10,12 @@ import typer
 from tokstudio.analysis.finding import Finding
 from tokstudio.cli.common import TokenizerArgument, remark, say, shown_progress
 from tokstudio.cli.corpus_options import CorpusArgument, CorpusOptions, with_corpus_options
+from tokstudio.cli.vocabulary_options import VocabularyOptions, with_vocabulary_options
 from tokstudio.errors import TokstudioError
 
 
 @with_corpus_options
+@with_vocabulary_options
 def encode(
     tokenizer: TokenizerArgument,
     corpus: CorpusArgument,
@@ -56,6 +58,7 @@ def encode(
         bool, typer.Option("--as-code", help="Print the same job as a datasets.map script.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    vocabulary: VocabularyOptions,
     corpus_options: CorpusOptions,
 ) -> None:
     """Turn a corpus into token ids that are ready for training."""
@@ -78,7 +81,7 @@ def encode(
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     source = corpus_options.corpus(corpus)
     with shown_progress() as progress:
-        opened = open_tokenizer(tokenizer, progress=progress)
+        opened = open_tokenizer(vocabulary.source(tokenizer), progress=progress)
         if model is not None:
             _require_fit(check_fit(opened, model, output, progress=progress, **options))
         if as_code:

@@ -17,21 +17,25 @@ from tokstudio.cli.common import (
     shown_progress,
 )
 from tokstudio.cli.corpus_options import CorpusOptions, with_corpus_options
+from tokstudio.cli.vocabulary_options import VocabularyOptions, with_vocabulary_options
 from tokstudio.display import counted
 
 _JSON_KEYS = ("ids", "tokens", "offsets", "type_ids", "attention_mask", "decoded")
 
 
+@with_vocabulary_options
 def preview(
     tokenizer: TokenizerArgument,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="The text to encode.")],
     pair: Annotated[str | None, typer.Option(metavar="TEXT", help="A second text.")] = None,
     as_json: JsonOption = False,
+    *,
+    vocabulary: VocabularyOptions,
 ) -> None:
     """Show the tokens and ids of a text."""
     from tokstudio.workflows.preview import preview
 
-    shown = preview(tokenizer, text, pair)
+    shown = preview(vocabulary.source(tokenizer), text, pair)
     if as_json:
         say_json({key: getattr(shown, key) for key in _JSON_KEYS})
         return
@@ -52,6 +56,7 @@ def preview(
 
 
 @with_corpus_options
+@with_vocabulary_options
 def check(
     tokenizer: TokenizerArgument,
     corpus: Annotated[
@@ -60,6 +65,7 @@ def check(
     ] = None,
     as_json: JsonOption = False,
     *,
+    vocabulary: VocabularyOptions,
     corpus_options: CorpusOptions,
 ) -> None:
     """Report on any tokenizer's health. Exits with 1 if a check fails."""
@@ -67,7 +73,7 @@ def check(
 
     text = corpus_options.corpus(corpus) if corpus else None
     with shown_progress() as progress:
-        findings, record = check_with_record(tokenizer, text, progress=progress)
+        findings, record = check_with_record(vocabulary.source(tokenizer), text, progress=progress)
     for line in corpus_options.account(record):
         remark(line)
     if as_json:
@@ -83,10 +89,11 @@ def check(
 
 
 @with_corpus_options
+@with_vocabulary_options
 def compare(
     tokenizers: Annotated[
         list[str],
-        typer.Argument(metavar="TOKENIZER...", help="Folders, tokenizer.json files or Hub names."),
+        typer.Argument(metavar="TOKENIZER...", help="Folders, tokenizers' files or Hub names."),
     ],
     corpus: Annotated[
         list[str], typer.Option(metavar="PATH", help="The text to measure on. May be repeated.")
@@ -97,6 +104,7 @@ def compare(
     ] = False,
     as_json: JsonOption = False,
     *,
+    vocabulary: VocabularyOptions,
     corpus_options: CorpusOptions,
 ) -> None:
     """Measure tokenizers on a corpus, for each source and overall."""
@@ -105,7 +113,7 @@ def compare(
 
     with shown_progress() as progress:
         measurements = compare(
-            tokenizers,
+            vocabulary.sources(tokenizers),
             corpus_options.corpus(corpus),
             part="train" if training_part else None,
             progress=progress,

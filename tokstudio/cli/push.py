@@ -15,6 +15,7 @@ from tokstudio.cli.common import (
     say,
     shown_progress,
 )
+from tokstudio.cli.vocabulary_options import VocabularyOptions, with_vocabulary_options
 from tokstudio.errors import TokstudioError
 
 
@@ -70,6 +71,7 @@ def _ask(question: str, flag: str) -> None:
         raise TokstudioError("Nothing was uploaded.")
 
 
+@with_vocabulary_options
 def convert(
     tokenizer: TokenizerArgument,
     to: Annotated[
@@ -82,13 +84,15 @@ def convert(
     ],
     output: OutputOption,
     force: ForceOption = False,
+    *,
+    vocabulary: VocabularyOptions,
 ) -> None:
     """Write a tokenizer's vocabulary in a format that other tools read."""
     from tokstudio.publish.gguf import next_step
     from tokstudio.workflows.convert import convert
 
     with shown_progress() as progress:
-        paths = convert(tokenizer, to, output, force=force, progress=progress)
+        paths = convert(vocabulary.source(tokenizer), to, output, force=force, progress=progress)
     say("\n".join(map(str, paths)))
     if hint := next_step(paths):
         remark(hint)

@@ -18,6 +18,7 @@ from tokstudio.cli.common import (
     shown_progress,
 )
 from tokstudio.cli.corpus_options import CorpusArgument, CorpusOptions, with_corpus_options
+from tokstudio.cli.vocabulary_options import VocabularyOptions, with_vocabulary_options
 from tokstudio.display import byte_size, counted, duration
 from tokstudio.errors import TokstudioError
 from tokstudio.files import user_path
@@ -118,6 +119,7 @@ def presets() -> None:
 
 
 @with_corpus_options
+@with_vocabulary_options
 def extend(
     tokenizer: TokenizerArgument,
     corpus: Annotated[
@@ -135,10 +137,11 @@ def extend(
     force: ForceOption = False,
     no_cache: NoCacheOption = False,
     cluster: ClusterOption = None,
+    vocabulary: VocabularyOptions,
     corpus_options: CorpusOptions,
 ) -> None:
     """Add tokens to a tokenizer, learned or by hand. Every old id stays."""
-    base = {"tokenizer": tokenizer, "action": "extend", "add": add}
+    base = {"tokenizer": tokenizer, **vocabulary.given, "action": "extend", "add": add}
     recipe = _recipe(base, corpus_options.corpus(corpus or ()), whole_word, rename)
     recipe = _with_given(
         recipe, min_frequency=min_frequency, max_length=max_length, padding_side=padding_side
@@ -163,9 +166,10 @@ def _resizing(action: str, summary: str) -> Callable[..., None]:
         force: ForceOption = False,
         no_cache: NoCacheOption = False,
         cluster: ClusterOption = None,
+        vocabulary: VocabularyOptions,
         corpus_options: CorpusOptions,
     ) -> None:
-        base = {"tokenizer": tokenizer, "action": action}
+        base = {"tokenizer": tokenizer, **vocabulary.given, "action": action}
         recipe = _recipe(base, corpus_options.corpus(corpus), whole_word, rename)
         recipe = _with_given(
             recipe,
@@ -182,7 +186,7 @@ def _resizing(action: str, summary: str) -> Callable[..., None]:
     if action == "shrink":  # It learns nothing, so its help does not offer what it refuses.
         hidden = Annotated[int | None, typer.Option(hidden=True)]
         command.__annotations__["min_frequency"] = hidden
-    return with_corpus_options(command)
+    return with_corpus_options(with_vocabulary_options(command))
 
 
 shrink = _resizing("shrink", "Keep only the tokens that a corpus needs most. Ids move.")

@@ -17,6 +17,7 @@ from tokstudio.hub.client import call
 from tokstudio.hub.errors import HubError, HubUnavailable
 from tokstudio.hub.names import repo_problem
 from tokstudio.progress import SILENT, Progress
+from tokstudio.tokenizer import filenames
 
 _TOKENIZER_FILES = (
     "tokenizer.json",
@@ -25,11 +26,20 @@ _TOKENIZER_FILES = (
     "chat_template.jinja",
     "config.json",
 )
+_VOCABULARY_FILES = (
+    *filenames.OPENED_VOCABULARIES,
+    "*.tiktoken",
+    filenames.TIKTOKEN_SETTINGS,
+    filenames.ADDED_TOKENS,
+)
 
 
 def tokenizer_files(name: str, progress: Progress = SILENT) -> Path:
     """The cached folder that holds a model's tokenizer files. No weights or code are fetched."""
-    return _snapshot(name, "model", _TOKENIZER_FILES, progress)
+    folder = _snapshot(name, "model", _TOKENIZER_FILES, progress)
+    if (folder / filenames.TOKENIZER).exists():
+        return folder
+    return _snapshot(name, "model", _TOKENIZER_FILES + _VOCABULARY_FILES, progress)
 
 
 def model_config(name: str, progress: Progress = SILENT) -> Path:

@@ -25,6 +25,8 @@ PUBLIC_TEXT = frozenset(
     {
         # The tokenizer's own files hold these anyway.
         "base.rename",
+        "base.special",
+        "base.split",
         "model.continuing_subword_prefix",
         "model.end_of_word_suffix",
         "normalizers.content",

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Literal
+import os
+from typing import Any, Literal
 
+from tokstudio.files import StrPath
 from tokstudio.recipe.models import MAX_VOCAB_SIZE, min_frequency_option
-from tokstudio.recipe.options import Options, option
+from tokstudio.recipe.options import Options, explained, option
+from tokstudio.recipe.template import TEMPLATE_TITLES
 
 #: The settings that a base has of its own, and where a recipe without a base has them. They are
 #: kept apart so that a preset's values never replace those of the tokenizer.
@@ -16,10 +19,51 @@ OVERRIDES = {
 }
 
 
-class Base(Options):
+class Answers(Options):
+    """What a vocabulary without a tokenizer.json does not say about its tokenizer."""
+
+    casing: Literal["", "keep", "lower"] = option(
+        "",
+        "Casing",
+        "Lower case is for an uncased model. With BERT's split, it also strips accents.",
+        choices={"": "Not chosen", "keep": "Keep the case", "lower": "Lower case"},
+    )
+    split: str = option("", "Split", "A split's name, or a regular expression for the pieces.")
+    special: tuple[str, ...] = option(
+        (), "Special tokens", "Any that the file lacks or does not mark, as TEXT or TEXT=ID."
+    )
+
+    template: Literal["", "none", "bert", "roberta", "bos", "eos", "bos_eos"] = option(
+        "",
+        "Template",
+        "The special tokens that go around every text.",
+        choices={"": "As the files have it", **TEMPLATE_TITLES},
+    )
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Answers.model_fields), exclude_defaults=True)
+
+
+class VocabularyFile(Answers):
+    """A vocabulary's file, folder or Hub name with its answers, to give in a tokenizer's place."""
+
+    location: str
+
+    def __init__(self, location: StrPath, **answers: Any) -> None:
+        with explained():
+            super().__init__(**answers | {"location": os.fspath(location)})
+
+
+def naming(source: str | VocabularyFile) -> dict[str, Any]:
+    """The fields of a `Base` that starts from `source`."""
+    file = VocabularyFile(source) if isinstance(source, str) else source
+    return {"tokenizer": file.location} | file.model_dump(exclude={"location"})
+
+
+class Base(Answers):
     """An existing tokenizer, whose pipeline, special tokens and template are kept."""
 
-    tokenizer: str = option("", "Tokenizer", "A folder, a tokenizer.json or a Hub name.")
+    tokenizer: str = option("", "Tokenizer", "A folder, a tokenizer's file or a Hub name.")
     action: Literal["extend", "shrink", "retrain"] = option(
         "extend",
         "What to do",
@@ -52,3 +96,8 @@ class Base(Options):
     )
     #: Pairs of a reserved token's present text and its new text. The id stays.
     rename: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def source(self) -> str | VocabularyFile:
+        """What to open."""
+        return VocabularyFile(self.tokenizer, **self.given()) if self.given() else self.tokenizer

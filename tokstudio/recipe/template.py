@@ -8,6 +8,15 @@ from tokstudio.recipe.options import Options, option
 from tokstudio.tokenizer.roles import ROLES, USUAL_NAMES, Role, usual_role
 
 TemplateKind = Literal["none", "bert", "roberta", "bos", "eos", "bos_eos", "custom"]
+TEMPLATE_TITLES = {
+    "none": "None",
+    "bert": "BERT",
+    "roberta": "RoBERTa",
+    "bos": "BOS only",
+    "eos": "EOS only",
+    "bos_eos": "BOS and EOS",
+    "custom": "Custom",
+}
 
 
 class Template(Options):
@@ -17,15 +26,7 @@ class Template(Options):
         "none",
         "Template",
         "Pick the one that your model's architecture expects.",
-        choices={
-            "none": "None",
-            "bert": "BERT",
-            "roberta": "RoBERTa",
-            "bos": "BOS only",
-            "eos": "EOS only",
-            "bos_eos": "BOS and EOS",
-            "custom": "Custom",
-        },
+        choices=TEMPLATE_TITLES,
     )
     single: str = option("$A", "Single text", "$A is the text. Name special tokens as they are.")
     pair: str = option("$A $B:1", "Pair", "$B is the second text. Add :1 to give a part type id 1.")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
-from tokstudio.recipe.base import OVERRIDES
+from tokstudio.recipe.base import OVERRIDES, Answers
 from tokstudio.recipe.corpus import NO_COUNTS, Corpus, Reading
 from tokstudio.recipe.presets import PRESETS
 from tokstudio.recipe.problems import Problem, RecipeError
@@ -27,6 +27,10 @@ _USED_WITH_A_BASE = {
     "whole_words": _ALWAYS,
     "model.vocab_size": ("shrink", "retrain"),
     "base.tokenizer": _ALWAYS,
+    "base.casing": _ALWAYS,
+    "base.split": _ALWAYS,
+    "base.special": _ALWAYS,
+    "base.template": _ALWAYS,
     "base.action": _ALWAYS,
     "base.rename": _ALWAYS,
     "base.max_length": _ALWAYS,
@@ -196,5 +200,7 @@ def _when_adapting(recipe: Recipe) -> Reasons:
         for path in [f"{name}.{key}" for key, _ in value] if is_group else [name]:
             if action not in _USED_WITH_A_BASE.get(path, ()):
                 yield path, _WHY_NOT_WITH_A_BASE.get(path, _KEPT)
+    for name in Answers.model_fields.keys() - recipe.base.given():
+        yield f"base.{name}", "It answers nothing."
     if action == "extend" and not recipe.base.add:
         yield "base.min_frequency", "No token is learned. Give the number of tokens to add."

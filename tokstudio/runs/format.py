@@ -42,7 +42,7 @@ def write(
     folder: Path, name: str, tokenizer: Tokenizer, record: Record, attachments: Mapping[str, str]
 ) -> None:
     settings = asdict(tokenizer)
-    del settings["tokenizer_json"], settings["name"]
+    del settings["tokenizer_json"], settings["name"], settings["converted_from"]
     manifest = _Manifest(
         name=name,
         created=datetime.now(UTC),

@@ -7,6 +7,7 @@ from collections.abc import Collection
 TOKENIZER = "tokenizer.json"
 CONFIG = "tokenizer_config.json"
 ROLES_MAP = "special_tokens_map.json"
+ADDED_TOKENS = "added_tokens.json"
 CHAT_TEMPLATE = "chat_template.jinja"
 RECIPE = "tokstudio-recipe.toml"
 #: Lists an export's attachments with their hashes. It is written only if there are any.
@@ -35,11 +36,21 @@ MODEL_FILES = (
     "tekken.json",
 )
 VOCABULARY_FILES = PLAIN_VOCABULARY_FILES + MODEL_FILES
+RANKS = "ranks.tiktoken"
+TIKTOKEN_SETTINGS = "tiktoken.json"
+#: What is opened where there is no tokenizer.json: the first that is there.
+OPENED_VOCABULARIES = (
+    *(name for name in MODEL_FILES if name.endswith(".model")),
+    "sentencepiece.model",
+    "spm.model",
+    RANKS,
+    *PLAIN_VOCABULARY_FILES,
+)
 
 
 def tokenizer_files(names: Collection[str]) -> list[str]:
     """Which of a folder's entries make up the tokenizer that it holds, ours or not."""
-    known = [*LOADED_FILES, "added_tokens.json", NAMED_TEMPLATES, *MODEL_FILES, RECIPE, MANIFEST]
+    known = [*LOADED_FILES, ADDED_TOKENS, NAMED_TEMPLATES, *MODEL_FILES, RECIPE, MANIFEST]
     # We never write a vocab.txt beside an export, so there it is the user's: perhaps the corpus.
     if RECIPE not in names and (CONFIG in names or TOKENIZER in names or MODEL_CONFIG in names):
         known += PLAIN_VOCABULARY_FILES

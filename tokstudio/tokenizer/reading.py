@@ -27,7 +27,7 @@ from tokstudio.tokenizer.tokenizer import Contents, Tokenizer
 MAX_FILE_BYTES = 256_000_000
 #: transformers writes about 1e30 for "no limit".
 _LONGEST_REAL_LIMIT = 10**9
-_GENERIC_CLASSES = ("PreTrainedTokenizerFast", "TokenizersBackend")
+GENERIC_CLASSES = ("PreTrainedTokenizerFast", "TokenizersBackend")
 _MODEL_KEYS = ("processor_class", "response_schema")
 _A, _B = ({"Sequence": {"id": name, "type_id": number}} for number, name in enumerate("AB"))
 _PASS_THROUGH = {
@@ -46,8 +46,12 @@ def read_folder(folder: Path, name: str) -> Tokenizer:
     if not (folder / filenames.TOKENIZER).exists():
         lone = [file for file in filenames.VOCABULARY_FILES if (folder / file).is_file()]
         raise _no_tokenizer_json(name, lone)
-    config = _read_settings(folder / filenames.CONFIG)
-    tokenizer = read_file(folder / filenames.TOKENIZER, name)
+    return with_config(read_file(folder / filenames.TOKENIZER, name), folder)
+
+
+def with_config(tokenizer: Tokenizer, folder: Path) -> Tokenizer:
+    """With what the folder's other files say."""
+    config = read_settings(folder / filenames.CONFIG)
     try:
         tokenizer = _without_idle_template(_with_added_tokens(tokenizer, config), config)
         limit = config.get("model_max_length") or 0
@@ -59,16 +63,14 @@ def read_folder(folder: Path, name: str) -> Tokenizer:
             model_settings=_model_settings(config),
         )
     except (TypeError, KeyError, ValueError, AttributeError) as error:
-        raise _damaged(
-            folder / filenames.CONFIG, f"a value has the wrong form ({error})"
-        ) from error
+        raise damaged(folder / filenames.CONFIG, f"a value has the wrong form ({error})") from error
 
 
 def read_file(path: Path, name: str) -> Tokenizer:
     """A tokenizer.json on its own, which states no roles and no length limit."""
     if path.name in filenames.VOCABULARY_FILES:
         raise _no_tokenizer_json(name, [path.name])
-    tokenizer = Tokenizer(_read_text(path), name=name)
+    tokenizer = Tokenizer(read_text(path), name=name)
     with collector_paused():
         return tokenizer.knowing(contents=_contents(path, tokenizer))
 
@@ -78,7 +80,7 @@ def _contents(path: Path, tokenizer: Tokenizer) -> Contents:
     if not isinstance(values.get("model"), dict):
         if values and all(isinstance(value, int) for value in values.values()):
             raise _no_tokenizer_json(tokenizer.name, [path.name])
-        raise _damaged(path, "it describes no tokenizer model")
+        raise damaged(path, "it describes no tokenizer model")
     if values.get("version") == "2.0":
         raise NotATokenizer(
             f"{path} is in format 2.0 of tokenizers 1.0, which transformers cannot read.",
@@ -93,7 +95,7 @@ def _contents(path: Path, tokenizer: Tokenizer) -> Contents:
                 tokenizer.backend  # noqa: B018
             return Contents.parse(values)
     except BackendError as error:
-        raise _damaged(path, error.cause.rstrip(".")) from error
+        raise damaged(path, error.cause.rstrip(".")) from error
 
 
 def _without_entries(model: Json) -> Json | None:
@@ -136,8 +138,8 @@ def _without_idle_template(tokenizer: Tokenizer, config: Json) -> Tokenizer:
 def _roles(folder: Path, config: Json, tokenizer: Tokenizer) -> dict[Role, str]:
     stated = dict(config)
     if "added_tokens_decoder" not in config:
-        stated |= _read_settings(folder / filenames.ROLES_MAP)
-    has_model_class = config.get("tokenizer_class") not in _GENERIC_CLASSES and (
+        stated |= read_settings(folder / filenames.ROLES_MAP)
+    has_model_class = config.get("tokenizer_class") not in GENERIC_CLASSES and (
         bool(config) or (folder / filenames.MODEL_CONFIG).is_file()
     )
     usual = conventional_roles(tokenizer.spelling.added) if has_model_class else {}
@@ -165,41 +167,46 @@ def _model_settings(config: Json) -> Json:
 
 def _chat_template(folder: Path, config: Json) -> str | None:
     if (folder / filenames.CHAT_TEMPLATE).exists():
-        return _read_text(folder / filenames.CHAT_TEMPLATE)
+        return read_text(folder / filenames.CHAT_TEMPLATE)
     template = config.get("chat_template")
     if isinstance(template, list):
         template = {entry["name"]: entry["template"] for entry in template}.get("default")
     return template if isinstance(template, str) else None
 
 
-def _read_settings(path: Path) -> Json:
-    return _parse(path, _read_text(path)) if path.exists() else {}
+def read_settings(path: Path) -> Json:
+    return _parse(path, read_text(path)) if path.exists() else {}
 
 
-def _read_text(path: Path) -> str:
+def read_data(path: Path) -> bytes:
     if path.stat().st_size > MAX_FILE_BYTES:
-        raise _damaged(path, f"it is larger than {byte_size(MAX_FILE_BYTES)}")
-    try:
-        return read_bytes(path).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise _damaged(path, "it is not UTF-8 text") from error
-
-
-def _parse(path: Path, text: str) -> Json:
-    if text.startswith("version https://git-lfs"):
+        raise damaged(path, f"it is larger than {byte_size(MAX_FILE_BYTES)}")
+    data = read_bytes(path)
+    if data.startswith(b"version https://git-lfs"):
         raise NotATokenizer(
             f"{path} is only a pointer to a file in Git LFS.", "Run `git lfs pull` in its folder."
         )
+    return data
+
+
+def read_text(path: Path) -> str:
+    try:
+        return read_data(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise damaged(path, "it is not UTF-8 text") from error
+
+
+def _parse(path: Path, text: str) -> Json:
     try:
         values = from_json(text, cache_strings=False)
     except ValueError as error:
-        raise _damaged(path, f"it is not valid JSON ({error})") from error
+        raise damaged(path, f"it is not valid JSON ({error})") from error
     if not isinstance(values, dict):
-        raise _damaged(path, "it is not a JSON object")
+        raise damaged(path, "it is not a JSON object")
     return values
 
 
-def _damaged(path: Path, reason: str) -> NotATokenizer:
+def damaged(path: Path, reason: str) -> NotATokenizer:
     return NotATokenizer(
         f"Could not open {path} as part of a tokenizer: {printable(reason)[:300]}.",
         "Choose a tokenizer's folder or its tokenizer.json, or export or download it again.",
@@ -209,14 +216,14 @@ def _damaged(path: Path, reason: str) -> NotATokenizer:
 def _no_tokenizer_json(name: str, lone: list[str]) -> NotATokenizer:
     if not lone:
         return NotATokenizer(
-            f"{name} has no tokenizer.json.",
-            "Choose the folder that a tokenizer was saved in. One that has only vocabulary files "
-            "gets a tokenizer.json from AutoTokenizer.from_pretrained(...).save_pretrained(...).",
+            f"{name} has no tokenizer.json, and no vocabulary that can be opened in its place.",
+            "Choose the folder that a tokenizer was saved in, or a SentencePiece model, tiktoken's "
+            "ranks, vocab.json with merges.txt, or vocab.txt.",
         )
     return NotATokenizer(
         f"{' with '.join(lone)} is only a vocabulary, and {name} gives no tokenizer.json. The "
         "normalizer, pre-tokenizer, special tokens and template are missing; a class such as "
         "BertTokenizer would guess them, and may then return only unknown tokens.",
         "Use the folder that holds tokenizer.json and tokenizer_config.json, and load it with "
-        "AutoTokenizer.",
+        "AutoTokenizer. For BPE, put vocab.json and merges.txt side by side.",
     )

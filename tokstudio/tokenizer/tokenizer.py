@@ -84,6 +84,8 @@ class Tokenizer:
     name: str = ""
     #: What a published tokenizer's config holds for its model, such as the name of an image token.
     model_settings: Mapping[str, Any] = field(default_factory=dict, hash=False, repr=False)
+    #: The files that it was opened from, if it had no tokenizer.json.
+    converted_from: str = field(default="", compare=False)
 
     @classmethod
     def of(cls, contents: Contents, **settings: Any) -> Tokenizer:

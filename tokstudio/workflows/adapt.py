@@ -18,7 +18,7 @@ from tokstudio.files import resource
 from tokstudio.hub.names import repo_problem
 from tokstudio.machine import takes_threads
 from tokstudio.progress import SILENT, Progress
-from tokstudio.recipe.base import Base
+from tokstudio.recipe.base import Base, VocabularyFile, naming
 from tokstudio.recipe.corpus import SAMPLE_NAME, Corpus, CorpusLike, Source
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.recipe.rules import require_trainable
@@ -100,8 +100,9 @@ def _run(
 ) -> TrainResult:
     opened = open_tokenizer(tokenizer, progress=progress)
     name = os.fspath(tokenizer) if isinstance(tokenizer, str | os.PathLike) else opened.name
+    source = tokenizer if isinstance(tokenizer, VocabularyFile) else name or "unsaved"
     recipe = Recipe(corpus=Corpus.of(corpus)).with_options(
-        base={"tokenizer": name or "unsaved", **base}, **options
+        base={**naming(source), **base}, **options
     )
     require_trainable(recipe)
     return adapt(recipe, tokenizer=opened, cache=cache, cluster=cluster, progress=progress)
@@ -124,13 +125,13 @@ def adapt(
         )
     if cluster and not recipe.corpus.sources:
         refuse({"cluster": "There is no corpus to count."})
-    before = rename(tokenizer or open_tokenizer(base.tokenizer, progress=progress), base.rename)
+    before = rename(tokenizer or open_tokenizer(base.source, progress=progress), base.rename)
     unigram = before.vocabulary.kind == "Unigram" and base.action != "shrink"
     text = CountedCorpus(
         recipe.corpus, cache=cache, cluster=cluster, unigram=unigram, progress=progress
     )
     after, notes = _changed(before, base, recipe, text, progress)
-    after = after.with_settings(**settings) if settings else after
+    after = after.with_settings(**settings, converted_from="")
 
     progress.report("Comparing old and new")
     texts = {_TRAINING: text.unweighted()} if recipe.corpus.sources else {}

@@ -13,6 +13,7 @@ from tokstudio.dataset.output import is_npy
 from tokstudio.dataset.plan import Framing, Plan
 from tokstudio.dataset.script import loading, script
 from tokstudio.dataset.settings import DatasetError, EncodeSettings
+from tokstudio.errors import TokstudioError
 from tokstudio.files import StrPath, user_path
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import NO_COUNTS, Corpus, Reading
@@ -94,7 +95,13 @@ def as_code(
     **options: object,
 ) -> str:
     """The `datasets.map` script that writes the same rows. It loads the tokenizer from `name`."""
-    plan = plan_for(framing_of(tokenizer), output, options)
+    opened = open_tokenizer(tokenizer)
+    if opened.converted_from:
+        raise TokstudioError(
+            f"A script could not load {opened.converted_from} as it is opened here.",
+            "Save it as a folder first, with `tokstudio extend TOKENIZER --max-length N -o DIR`.",
+        )
+    plan = plan_for(Framing.of(opened), output, options)
     protect([user_path(output)], corpus)
     if not draft:
         require_all_used(corpus, output, options)

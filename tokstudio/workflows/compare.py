@@ -26,6 +26,7 @@ from tokstudio.engine.counts import Counts
 from tokstudio.errors import TokstudioError
 from tokstudio.machine import takes_threads
 from tokstudio.progress import SILENT, Progress
+from tokstudio.recipe.base import VocabularyFile
 from tokstudio.recipe.corpus import Corpus, CorpusLike
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.runs.format import Run
@@ -178,6 +179,8 @@ def _name(source: TokenizerSource, own_name: str) -> str:
     match source:
         case str() | os.PathLike():
             return os.fspath(source)
+        case VocabularyFile():
+            return source.location
         case SavedRun():
             return RunStore().run(source.id).name
         case TrainResult():

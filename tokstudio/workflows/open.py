@@ -1,9 +1,10 @@
-"""Opening any tokenizer: a folder, a tokenizer.json, a Hub name, or one that is held already."""
+"""Opening any tokenizer: a folder, a file, a Hub name, or one that is held already."""
 
 from __future__ import annotations
 
 import os
 from collections import OrderedDict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from tokstudio.hub.errors import HubError
 from tokstudio.hub.names import repo_problem
 from tokstudio.progress import SILENT, Progress
 from tokstudio.publish.staging import recover
+from tokstudio.recipe.base import Answers, VocabularyFile
 from tokstudio.recipe.corpus import Corpus
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.runs.store import RunStore
@@ -22,9 +24,11 @@ from tokstudio.tokenizer.backend import Backend, backend_errors
 from tokstudio.tokenizer.reading import NotATokenizer, read_file, read_folder
 from tokstudio.tokenizer.tokenizer import Tokenizer
 from tokstudio.workflows.result import TrainResult
+from tokstudio.workflows.vocabularies.files import files_at
+from tokstudio.workflows.vocabularies.questions import Unanswered, refuse_answers
 
-_FILE_ENDINGS = (".json", ".txt", ".model", ".toml")
-_CHOICES = "Give a tokenizer's folder, its tokenizer.json, or a Hub name written owner/name."
+_FILE_ENDINGS = (".json", ".txt", ".model", ".tiktoken", ".spm", ".toml")
+_CHOICES = "Give a tokenizer's folder, its file, or a Hub name written owner/name."
 
 
 def open_tokenizer(source: TokenizerSource, *, progress: Progress = SILENT) -> Tokenizer:
@@ -38,14 +42,17 @@ def open_tokenizer(source: TokenizerSource, *, progress: Progress = SILENT) -> T
     if isinstance(source, Backend):
         with backend_errors("Only a tokenizer that can be saved can be opened."):
             return Tokenizer(source.to_str())
+    answers = Answers()
+    if isinstance(source, VocabularyFile):
+        answers, source = source, source.location
     if not os.fspath(source):
         raise NotATokenizer("No tokenizer was named.", _CHOICES)
     path = user_path(source)
     try:
         if path.exists():
-            return _open_path(path)
+            return _open_path(path, answers, progress)
         if isinstance(source, str) and may_be_on_hub(source):
-            return _open_from_hub(source, progress)
+            return _read(_fetched(source, progress), source, answers, progress)
     except OSError as error:
         raise NotATokenizer(
             f"Could not read {error.filename or source}: {error.strerror}.",
@@ -54,12 +61,39 @@ def open_tokenizer(source: TokenizerSource, *, progress: Progress = SILENT) -> T
     raise NotATokenizer(f"There is no file or folder {source}.", f"Check the path. {_CHOICES}")
 
 
-def _open_path(path: Path) -> Tokenizer:
+def answered(names: Sequence[str], given: Mapping[str, object]) -> list[str | VocabularyFile]:
+    """Each vocabulary that asks something, with those of the answers that it takes."""
+    sources: list[str | VocabularyFile] = []
+    unused = dict(given)
+    for name in names:
+        try:
+            open_tokenizer(name)
+            sources.append(name)
+        except Unanswered as error:
+            taken = {key: given[key] for key in error.questions.names if key in given}
+            unused = {key: value for key, value in unused.items() if key not in taken}
+            sources.append(VocabularyFile(name, **taken))
+    refuse_answers(Answers.model_validate(unused), "Each of these tokenizers")
+    return sources
+
+
+def _open_path(path: Path, answers: Answers, progress: Progress) -> Tokenizer:
     if not path.is_dir() and path.name != filenames.TOKENIZER:
-        return read_file(path, path.name)
+        return _read(path, path.name, answers, progress)
     folder = path if path.is_dir() else path.parent
     recover(folder)
-    return read_folder(folder, folder.resolve().name)
+    return _read(folder, folder.resolve().name, answers, progress)
+
+
+def _read(path: Path, name: str, answers: Answers, progress: Progress) -> Tokenizer:
+    if files := files_at(path):
+        from tokstudio.workflows.vocabularies.assembly import open_vocabulary
+
+        progress.report(f"Converting {files.title}")
+        return open_vocabulary(files, answers, name)
+    tokenizer = read_folder(path, name) if path.is_dir() else read_file(path, name)
+    refuse_answers(answers, name)
+    return tokenizer
 
 
 def may_be_on_hub(source: str) -> bool:
@@ -69,16 +103,15 @@ def may_be_on_hub(source: str) -> bool:
     return not Path(source.partition("/")[0]).exists()
 
 
-def _open_from_hub(name: str, progress: Progress) -> Tokenizer:
+def _fetched(name: str, progress: Progress) -> Path:
     from tokstudio.hub.download import tokenizer_files
 
     progress.report(f"Fetching {name}")
     try:
-        folder = tokenizer_files(name, progress)
+        return tokenizer_files(name, progress)
     except HubError as error:
         cause = f"There is no file or folder {name}. {error.cause}"
         raise type(error)(cause, error.remedy) from None
-    return read_folder(folder, name)
 
 
 CAPACITY = 12
@@ -103,7 +136,7 @@ class NotHeld(TokstudioError):
     """The worker is new, or has made room for other tokenizers."""
 
 
-TokenizerSource = TrainResult | Tokenizer | Backend | StrPath | SavedRun | Handle
+TokenizerSource = TrainResult | Tokenizer | Backend | StrPath | VocabularyFile | SavedRun | Handle
 
 _shelf: OrderedDict[object, Tokenizer] = OrderedDict()
 

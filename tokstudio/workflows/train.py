@@ -129,7 +129,7 @@ def preview_words(
     """Trains without the words, from cached counts after the first time, and then adds them."""
     base = recipe.base
     if base and (base.action == "shrink" or (base.action == "extend" and not base.add)):
-        plain = open_tokenizer(base.tokenizer, progress=progress)
+        plain = open_tokenizer(base.source, progress=progress)
     else:
         plain = train(
             carrying(recipe.replace(whole_words=())), cache=cache, progress=progress

@@ -149,5 +149,5 @@ def _lines(trace: Trace) -> list[Span]:
 
 def _folder(entry: TokenizerEntry) -> str:
     """What AutoTokenizer is given. A run has no folder until it is exported."""
-    path = Path(entry.location)
-    return str(path.parent) if path.is_file() else entry.location or "my-tokenizer"
+    path = Path(entry.loadable)
+    return str(path.parent) if path.is_file() else entry.loadable or "my-tokenizer"

@@ -24,11 +24,13 @@ from tokstudio.gui.widgets.text import Badge, ElidedLabel, Label
 from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Snippet, Tile
 from tokstudio.gui.widgets.tokenizer.chooser import OpenButton
 from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, run_entry
+from tokstudio.gui.widgets.tokenizer.questions import ask_about
 from tokstudio.gui.wizard.forms import RecipeForm
 from tokstudio.gui.workspace import Page
 from tokstudio.jobs.lazy import lazy
-from tokstudio.recipe.base import OVERRIDES, Base
+from tokstudio.recipe.base import OVERRIDES, Base, VocabularyFile, naming
 from tokstudio.tokenizer.filenames import COMPARISON, ID_MAP, SNIPPET
+from tokstudio.workflows.vocabularies.questions import Unanswered
 
 if TYPE_CHECKING:
     from tokstudio.workflows.queries.inspect import BaseFacts
@@ -44,14 +46,14 @@ _ABOUT_RENAMING = "The id stays, and the template, the roles and the chat templa
 class BasePanel(Page):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
-        self._opened = ""
+        self._opened: str | VocabularyFile = ""
         self._task = studio.task(Lane.FILES, self, self._show_facts, self._show_failure)
         self.location = QLineEdit(placeholderText="openai-community/gpt2")
         self.location.setAccessibleName("Tokenizer to start from")
         self.location.textEdited.connect(self._set_location)
         # Not on every keystroke: half a path must not be sent to the Hub as a name.
         self.location.editingFinished.connect(self._open)
-        self.facts, self.failure = Label(role="muted"), Banner()
+        self.facts, self.failure = Label(role="muted", wrap=True), Banner()
         self.renames = RenamePanel(studio)
         self.result = BeforeAndAfter(studio)
         add(self.body, self._tokenizer_tile(), self._action_tile(), self.result)
@@ -59,7 +61,7 @@ class BasePanel(Page):
     def _tokenizer_tile(self) -> Tile:
         declared = Base.model_fields["tokenizer"]
         browse = OpenButton(self.studio)
-        browse.opened.connect(lambda entry: self._choose(entry.location))
+        browse.opened.connect(lambda _: self._choose(browse.source))
         self.facts.hide()
         messages = self.facts, browse.status, self.failure, ProblemList("base.tokenizer")
         lines = column(row((self.location, 1), browse), *messages)
@@ -96,13 +98,17 @@ class BasePanel(Page):
         if base.rename:
             self._more.set_open(True)
 
-    def _set_location(self, location: str) -> None:
+    def _set_location(self, source: str | VocabularyFile) -> None:
+        """The answers about one vocabulary do not pass to the next."""
         self._forget()
-        self.studio.update({"base.tokenizer": location})
+        changes = {f"base.{name}": value for name, value in naming(source).items()}
+        base = self.studio.recipe.base
+        is_typing = isinstance(source, str) and not (base and base.given())
+        self.studio.update({"base.tokenizer": source} if is_typing else changes)
 
-    def _choose(self, location: str) -> None:
-        self.location.setText(location)
-        self._set_location(location)
+    def _choose(self, source: str | VocabularyFile) -> None:
+        self.location.setText(naming(source)["tokenizer"])
+        self._set_location(source)
         self._open()
 
     def _forget(self) -> None:
@@ -113,23 +119,30 @@ class BasePanel(Page):
         self.renames.offer(())
 
     def _open(self) -> None:
-        if (location := self.location.text()) == self._opened:
+        base = self.studio.recipe.base
+        if base is None or base.source == self._opened:
             return
         self._forget()
-        self._opened = location
-        if location.strip():
+        self._opened = base.source
+        if base.tokenizer.strip():
             self.facts.setText("Opening…")
             self.facts.show()
-            self._task.start(lazy.workflows.queries.inspect.base_facts, location)
+            self._task.start(lazy.workflows.queries.inspect.base_facts, base.source)
 
     def _show_facts(self, facts: BaseFacts) -> None:
         sizes = counted(facts.size, "token"), f"{len(facts.added):,} special or added"
-        self.facts.setText("  ·  ".join((facts.model, *sizes)))
+        base = self.studio.recipe.base or Base()
+        given = (f"{name}: {getattr(base, name)}" for name in base.given() if name != "special")
+        self.facts.setText(printable("  ·  ".join((facts.model, *sizes, *given))))
         self.renames.offer(facts.added)
 
     def _show_failure(self, error: TokstudioError) -> None:
         self.facts.hide()
-        self.failure.show_error(error, ("Try again", lambda: self._choose(self.location.text())))
+        if isinstance(error, Unanswered):
+            ask = partial(ask_about, self, self.location.text(), error, self._choose)
+            self.failure.show_message(error.cause, "warning", ("Answer…", ask))
+        else:
+            self.failure.show_error(error, ("Try again", partial(self._choose, self._opened)))
 
 
 class RenamePanel(Page):
@@ -210,7 +223,7 @@ class _CompareButton(OpenButton):
         result = self._studio.result
         if result and result.record.recipe.base:
             self._tokenizers.refresh()  # It is in the same lane, and so is done first.
-            self.open(result.record.recipe.base.tokenizer)
+            self.open(result.record.recipe.base.source)
 
     def _visit(self, original: TokenizerEntry) -> None:
         record = self._studio.result and self._studio.result.record

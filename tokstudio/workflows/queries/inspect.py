@@ -106,7 +106,7 @@ class BaseFacts:
     added: tuple[str, ...]
 
 
-def base_facts(source: str, *, progress: Progress = SILENT) -> BaseFacts:
+def base_facts(source: TokenizerSource, *, progress: Progress = SILENT) -> BaseFacts:
     tokenizer = open_tokenizer(source, progress=progress)
     added = tuple(token.content for token in sorted(tokenizer.pipeline.added))
     return BaseFacts(tokenizer.vocabulary.kind, tokenizer.size, added)

@@ -53,7 +53,7 @@ def _round_trip(recipe: Recipe) -> Callable[[str], str]:
 def spelling(recipe: Recipe) -> Spelling:
     """How the result will write its tokens."""
     base = recipe.base
-    return open_tokenizer(base.tokenizer).spelling if base else spelling_of(pipeline_of(recipe))
+    return open_tokenizer(base.source).spelling if base else spelling_of(pipeline_of(recipe))
 
 
 def newest_tokens(tokenizer: Tokenizer, count: int) -> list[str]:

@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
+from tokstudio.errors import TokstudioError
 from tokstudio.gui.studio import Studio
 from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets import dialogs
@@ -16,8 +17,13 @@ from tokstudio.gui.widgets.boxes import TIGHT, column, row
 from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.options_form import ComboBox
 from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry, TokenizerList, result_entry
+from tokstudio.gui.widgets.tokenizer.questions import ask_about
 from tokstudio.jobs.lazy import lazy
+from tokstudio.recipe.base import VocabularyFile
 from tokstudio.tokenizer.tokenizer import Tokenizer
+from tokstudio.workflows.vocabularies.questions import Unanswered
+
+_FILES = "Tokenizers and vocabularies (*.json *.model *.spm *.tiktoken *vocab*.txt *merges.txt)"
 
 
 class OpenButton(Button):
@@ -29,28 +35,37 @@ class OpenButton(Button):
         super().__init__("Open…", self.ask, icon="folder")
         self.status = Banner()
         self._tokenizers = TokenizerList.of(studio)
-        self._location = ""
-        self._task = studio.task(Lane.FILES, self, self._add, self.status.show_error)
+        #: What was last asked for, with its answers if it is a bare vocabulary.
+        self.source = VocabularyFile("")
+        self._task = studio.task(Lane.FILES, self, self._add, self._fail)
         self._task.cancelled.connect(self.status.clear)
         self._choices = QMenu(self)
         self._choices.addAction("A folder…", self._ask_folder)
-        self._choices.addAction("A tokenizer.json…", self._ask_file)
+        self._choices.addAction("A tokenizer.json or a vocabulary…", self._ask_file)
         self._choices.addAction("A name on the Hub…", self._ask_name)
 
     def ask(self) -> None:
         self._choices.popup(self.mapToGlobal(self.rect().bottomLeft()))
 
-    def open(self, location: str | Path | None) -> None:
-        if location:
-            self._location = str(location)
-            self.status.show_message(f"Opening {location}", "info", ("Cancel", self._task.cancel))
-            self._task.start(lazy.workflows.open.open_tokenizer, location)
+    def open(self, source: str | Path | VocabularyFile | None) -> None:
+        if source:
+            self.source = source if isinstance(source, VocabularyFile) else VocabularyFile(source)
+            message = f"Opening {self.source.location}"
+            self.status.show_message(message, "info", ("Cancel", self._task.cancel))
+            self._task.start(lazy.workflows.open.open_tokenizer, source)
+
+    def _fail(self, error: TokstudioError) -> None:
+        if isinstance(error, Unanswered):
+            self.status.clear()
+            ask_about(self, self.source.location, error, self.open)
+        else:
+            self.status.show_error(error)
 
     def _ask_folder(self) -> None:
         self.open(dialogs.choose_folder(self, "Open a tokenizer's folder"))
 
     def _ask_file(self) -> None:
-        self.open(dialogs.open_file(self, "Open a tokenizer", "Tokenizers (*.json)"))
+        self.open(dialogs.open_file(self, "Open a tokenizer", _FILES))
 
     def _ask_name(self) -> None:
         name = QLineEdit(placeholderText="owner/name")
@@ -60,7 +75,7 @@ class OpenButton(Button):
 
     def _add(self, tokenizer: Tokenizer) -> None:
         self.status.clear()
-        self.opened.emit(self._tokenizers.add(self._location, tokenizer))
+        self.opened.emit(self._tokenizers.add(self.source.location, tokenizer))
 
 
 class TokenizerChooser(QWidget):

@@ -38,7 +38,13 @@ class TokenizerEntry:
     @property
     def subject(self) -> SavedRun | TrainResult | Tokenizer | str:
         """For jobs that ask what it was trained on, which an exported folder's recipe says."""
-        return self.location if self.location and Path(self.location).exists() else self.source
+        return self.loadable if self.loadable and Path(self.loadable).exists() else self.source
+
+    @property
+    def loadable(self) -> str:
+        """The location, if it alone gives this tokenizer, as it does not for a bare vocabulary."""
+        is_converted = isinstance(self.source, Tokenizer) and self.source.converted_from
+        return "" if is_converted else self.location
 
     def reference(self, *, whole: bool) -> SavedRun | Handle:
         if isinstance(self.source, SavedRun):
