@@ -30,7 +30,7 @@ class Answers(Options):
     )
     split: str = option("", "Split", "A split's name, or a regular expression for the pieces.")
     special: tuple[str, ...] = option(
-        (), "Special tokens", "Any that the file lacks or does not mark, as TEXT or TEXT=ID."
+        (), "Special tokens", "Any that the file lacks or does not mark, each as TEXT or TEXT=ID."
     )
 
     template: Literal["", "none", "bert", "roberta", "bos", "eos", "bos_eos"] = option(

@@ -142,7 +142,8 @@ class BasePanel(Page):
             ask = partial(ask_about, self, self.location.text(), error, self._choose)
             self.failure.show_message(error.cause, "warning", ("Answer…", ask))
         else:
-            self.failure.show_error(error, ("Try again", partial(self._choose, self._opened)))
+            again = partial(self._choose, self.location.text())  # An answer may be the fault.
+            self.failure.show_error(error, ("Try again", again))
 
 
 class RenamePanel(Page):

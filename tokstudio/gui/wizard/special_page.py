@@ -58,12 +58,14 @@ class SpecialTokensPage(Page):
         self._ends = Label(role="caption", wrap=True)
         tile = Tile(
             "Tokens and their roles",
+            # Above the table, which would push it away as it grows.
+            RecipeForm(studio, "", ["marker_sets"], wide=["marker_sets"]),
             self.table,
             self._ends,
             ProblemList("special_tokens"),
             row((self.new, 1), Button("Add tokens", self._add, icon="add")),
             divider(),
-            RecipeForm(studio, "", ["marker_sets", "spare_slots"], wide=["marker_sets"]),
+            RecipeForm(studio, "", ["spare_slots"]),
             hint="A role tells transformers what a token is for. Decoding keeps plain tokens.",
             actions=[self._up, self._down, self._remove],
         )
@@ -155,6 +157,7 @@ ROLE_HELP: dict[Role, str] = {
 }
 
 Data = Qt.ItemDataRole
+_CHECKABLE = Qt.ItemFlag.ItemIsUserCheckable
 
 
 def named(text: str, others: list[SpecialToken]) -> SpecialToken:
@@ -256,7 +259,7 @@ class SpecialTokenModel(QAbstractTableModel):
         if index.column() == FIRST_ROLE + ROLES.index("eos") and end_of_turn(self._studio.recipe):
             return flags
         editable = index.column() == TEXT
-        return flags | (Qt.ItemFlag.ItemIsEditable if editable else Qt.ItemFlag.ItemIsUserCheckable)
+        return flags | (Qt.ItemFlag.ItemIsEditable if editable else _CHECKABLE)
 
     def data(self, index: Index, role: int = Data.DisplayRole) -> Any:
         row, column = self._rows[index.row()], index.column()
@@ -264,7 +267,9 @@ class SpecialTokenModel(QAbstractTableModel):
             return theme.color("muted")
         if column == ID:
             return row.ids if role == Data.DisplayRole else None
-        return _text_data(row, role) if column == TEXT else _tick_data(row, column, role)
+        if column == TEXT:
+            return _text_data(row, role)
+        return _tick_data(row, column, role, bool(self.flags(index) & _CHECKABLE))
 
     def setData(self, index: Index, value: Any, role: int = Data.EditRole) -> bool:
         tokens, row = list(self._tokens), self._rows[index.row()].place
@@ -301,11 +306,11 @@ def _text_data(row: _Row, role: int) -> object:
     return None
 
 
-def _tick_data(row: _Row, column: int, role: int) -> object:
+def _tick_data(row: _Row, column: int, role: int, is_open: bool) -> object:
     its_role = None if column == PLAIN else ROLES[column - FIRST_ROLE]
     has_it = its_role in row.token.roles if its_role else row.token.plain
     match role:
-        case Data.CheckStateRole if has_it or not row.origin:
+        case Data.CheckStateRole if has_it or is_open:
             return Qt.CheckState.Checked if has_it else Qt.CheckState.Unchecked
         case Data.AccessibleTextRole:
             return f"{row.token.text} as {its_role or 'plain'}"

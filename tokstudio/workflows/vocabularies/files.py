@@ -20,6 +20,7 @@ from tokstudio.tokenizer.reading import (
 )
 from tokstudio.tokenizer.roles import ROLES, Role
 from tokstudio.tokenizer.spelling import BYTE_CHARS
+from tokstudio.tokenizer.tokenizer import MAX_ID
 from tokstudio.tokenizer.vocabulary import Pair
 
 Kind = Literal["sentencepiece", "ranks", "merges", "list"]
@@ -102,8 +103,8 @@ class Files:
                 raise damaged(self.path, f"line {number} is not a token and its rank") from None
         if sum(len(token) == 1 for token in ranks) < len(BYTE_CHARS):
             raise damaged(self.path, "tiktoken needs a token for each of the 256 bytes")
-        if len(set(ranks.values())) < len(ranks) or min(ranks.values()) < 0:
-            raise damaged(self.path, "its tokens do not each have a rank of their own")
+        if len({rank for rank in ranks.values() if 0 <= rank <= MAX_ID}) < len(ranks):
+            raise damaged(self.path, f"each token needs a rank of its own, up to {MAX_ID:,}")
         if max(map(len, ranks)) > _LONGEST_TOKEN:
             raise damaged(self.path, f"a token has over {_LONGEST_TOKEN:,} bytes")
         return ranks
