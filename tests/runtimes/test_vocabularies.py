@@ -1,6 +1,7 @@
 """Published vocabularies, opened without their tokenizer.json, which is then the oracle."""
 
 import shutil
+import unicodedata
 
 import pytest
 from sentencepiece import SentencePieceProcessor
@@ -30,7 +31,9 @@ def test_with_its_configs(name, tmp_path):
     whole = open_tokenizer(published(name))
     opened = open_tokenizer(copy_of(name, tmp_path / "bare", "tokenizer.json"))
     assert (opened.ids, opened.max_length) == (whole.ids, whole.max_length)
-    assert expected_ids(opened, TEXTS) == expected_ids(whole, TEXTS)
+    # A published tokenizer.json loses marks that are not composed, where SentencePiece does not.
+    texts = [unicodedata.normalize("NFC", text) for text in TEXTS]
+    assert expected_ids(opened, texts) == expected_ids(whole, texts)
 
 
 @pytest.mark.parametrize("name", ANSWERS)

@@ -253,7 +253,7 @@ def test_each_is_extended_and_its_recipe_repeats(tmp_path, kind):
     assert Recipe.load(tmp_path / "out/tokstudio-recipe.toml").base.given() == ANSWERS[kind]
 
 
-def test_the_command_line(tmp_path, cli):
+def test_the_command_line(tmp_path, cli, hub):
     paths = [bare(tmp_path / kind, kind)[0] for kind in ANSWERS]
     (tmp_path / "text.txt").write_text(TEXT, encoding="utf-8")
     assert "--vocab-casing" in cli("preview", paths[3], "The").err
@@ -264,6 +264,7 @@ def test_the_command_line(tmp_path, cli):
     assert "no effect" in cli(*compare, *paths[:2]).err
     script = cli("encode", paths[0], tmp_path / "text.txt", "-o", tmp_path / "a.npy", "--as-code")
     assert "Save it as a folder first" in script.err
+    assert "has no tokenizer.json" in cli("push", paths[0].parent, "ada/bare").err
 
 
 def test_the_questions_reach_the_window_without_transformers():

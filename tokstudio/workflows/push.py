@@ -85,7 +85,10 @@ def plan_push(
         raise HubError(f"{repo!r} is not a repository name such as owner/name.", problem)
     with _exported(source, progress) as folder:
         progress.report("Checking the tokenizer")
-        secrets = tuple(secret_like(open_tokenizer(folder)))
+        tokenizer = open_tokenizer(folder)
+        if tokenizer.converted_from:
+            raise HubError(f"{folder} has no tokenizer.json.", "Upload an exported folder.")
+        secrets = tuple(secret_like(tokenizer))
         files = _files(folder)
     _require_valid_card(files.get(filenames.README, b""))
     progress.report("Looking at the repository")

@@ -134,7 +134,9 @@ class SentencePiece:
             "eos": processor.eos_id(),
             "pad": processor.pad_id(),
         }
-        pipeline = Pipeline.of(contents.pipeline.normalizers, steps, added)
+        # Of a letter with two marks, tokenizers' character map drops one, unless it is composed.
+        composing = [{"type": "NFC"}] if "\u1ebf" in processor.normalize("e\u0302\u0301") else []
+        pipeline = Pipeline.of(composing + contents.pipeline.normalizers, steps, added)
         roles = {role: pieces[at].piece for role, at in ids.items() if at >= 0}
         return Tokenizer.of(contents._replace(pipeline=pipeline), roles=roles)
 
