@@ -71,9 +71,9 @@ def test_every_figure_is_what_encoding_with_the_library_gives():
 @pytest.mark.parametrize("preset", ["gpt2", "sentencepiece", "unigram", "bert"])
 @pytest.mark.parametrize("text", [TEXT, "heron" * 30_000], ids=["prose", "one word"])
 def test_totals_hold_for_a_document_of_several_segments(monkeypatch, preset, text):
+    result = specimen(preset)  # Other tests share it, so it is trained at the usual sizes.
     shrink(monkeypatch, SEGMENT_BYTES=10_080, BLOCK_BYTES=25_000)
     monkeypatch.setattr(segments.cut_long, "__defaults__", (10_080,))
-    result = specimen(preset)
     (found,) = tokstudio.compare(result, pasted(text))
     assert found.sampled_documents == 1
     assert list(found.document_tokens) == [pytest.approx(found.overall.tokens, rel=0.05, abs=15)]

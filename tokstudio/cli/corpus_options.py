@@ -88,10 +88,10 @@ class CorpusOptions:
     #: Whether the details of the account were asked for.
     detailed: bool = False
 
-    def account(self, record: CorpusRecord) -> list[str]:
-        """What to print about how the corpus was read."""
-        lines = [record.summary(), *(record.details() if self.detailed else ())]
-        return list(filter(None, lines))
+    def account(self, record: CorpusRecord, notes: Sequence[str] = ()) -> list[str]:
+        """What to print about how the corpus was read, and then the notes that add to it."""
+        rest = [*record.details(), *record.beside_account(notes)] if self.detailed else notes
+        return list(filter(None, [record.summary(), *rest]))
 
     def corpus(self, paths: Sequence[str], start: Corpus | None = None) -> Corpus:
         """`start` with these options, and with `paths` as its sources if there are any."""

@@ -88,7 +88,7 @@ def encode(
             lines = [script(opened, tokenizer, source, output, **options).rstrip()]
         else:
             report = write(opened, source, output, force=force, progress=progress, **options)
-            lines = [report.summary(), *corpus_options.account(report.corpus), *report.notes]
+            lines = [report.summary(), *corpus_options.account(report.corpus, report.notes)]
     for line in lines:
         say(line)
 

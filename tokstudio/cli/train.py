@@ -235,7 +235,7 @@ def _train_and_export(
         say(f"Trained {learned} on {read} in {duration(record.seconds)}.")
         for line in record.figures():
             say(f"{line}.")
-    for note in (*corpus_options.account(record.corpus), *record.notes, *report.notes):
+    for note in corpus_options.account(record.corpus, (*record.notes, *report.notes)):
         say(note)
     say(f"Verified and saved in {output}. Load it with:")
     say(f"  AutoTokenizer.from_pretrained({str(user_path(output))!r})")
