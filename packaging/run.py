@@ -71,7 +71,7 @@ def app(arguments: list[str]) -> None:
 
 
 def test(arguments: list[str]) -> None:
-    programs = environment(".venv", "[dev,cluster]")
+    programs = environment(".venv", "[dev,cluster,cloud]")
     install_qt_libraries(programs)
     subprocess.run([programs / "python", "-m", "pytest", *arguments], cwd=ROOT, check=True)
 
@@ -87,7 +87,7 @@ def runtimes(arguments: list[str]) -> None:
 
 
 def lint(_: list[str]) -> None:
-    programs = environment(".venv", "[dev,cluster]")
+    programs = environment(".venv", "[dev,cluster,cloud]")
     for command in ("ruff check", "ruff format --check", "mypy", "lint-imports"):
         program, *arguments = command.split()
         subprocess.run([programs / program, *arguments], cwd=ROOT, check=True)

@@ -24,8 +24,8 @@ analysis = Analysis(
     binaries=chardet_binaries,
     datas=[(str(root / "resources"), "tokstudio/resources"), *chardet_data, *collect_data_files("iso639"), *transformers_sources, *extractor_versions],
     # Pages and jobs are imported by name, where PyInstaller cannot see them.
-    hiddenimports=[*collect_submodules("tokstudio"), *chardet_modules, *resiliparse_modules, "transformers.models.auto.tokenization_auto", "transformers.convert_slow_tokenizer"],
-    excludes=["tkinter", "PySide6.QtQml", "PySide6.QtQuick"],
+    hiddenimports=[*collect_submodules("tokstudio"), *chardet_modules, *resiliparse_modules, "fsspec.implementations.http", "transformers.models.auto.tokenization_auto", "transformers.convert_slow_tokenizer"],
+    excludes=["tkinter", "gcsfs", "s3fs", "PySide6.QtQml", "PySide6.QtQuick"],
     # Numba caches a compiled function only if it can find the function's source file.
     module_collection_mode={"tokstudio": "py"},
 )

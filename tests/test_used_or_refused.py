@@ -17,6 +17,7 @@ import typer.main
 import tokstudio
 from tests.support.adapting import ENGLISH, base, russian
 from tests.support.exports import contents, small_result
+from tests.support.remote import card
 from tokstudio import Corpus, Recipe, RecipeError, Source, TokstudioError
 from tokstudio.cli.main import app
 from tokstudio.dataset.settings import EncodeSettings
@@ -32,6 +33,7 @@ VERBS = ("train", "extend", "shrink", "retrain")
 LINES = [*russian(1, 600).splitlines(), *filter(str.strip, ENGLISH[:5000].splitlines())]
 LINES += ["naïve café " + "qzqzqzqzqzqzqzqzqzqzqz" * 5] * 9
 TABLE = {"corpus.sources": [{"location": "rows.jsonl"}]}
+HUB = {"corpus.sources": [{"kind": "hub", "location": "ada/used"}]}
 FOLDER = {"corpus.sources": [{"location": "folder"}]}
 SHARE = {"corpus.held_out": 0.5, "corpus.documents": "line"}
 TWO = {"corpus.sources": [{"location": "lines.txt"}, {"location": "folder/more.md"}]}
@@ -49,6 +51,12 @@ TRIED = {
     "corpus.sources.0.text_field": ("title", TABLE),
     "corpus.sources.0.encoding": ("latin-1", {}),
     "corpus.sources.0.count_field": ("n", TABLE),
+    "corpus.sources.0.subset": ("other", HUB),
+    "corpus.sources.0.split": ("test", HUB),
+    "corpus.sources.0.revision": ("v1", HUB),
+    "corpus.sources.0.by_names": (True, HUB),
+    "corpus.subset": ("other", HUB),
+    "corpus.split": ("test", HUB),
     "corpus.count_field": ("n", TABLE),
     "corpus.distinct_lines": (True, {}),
     "corpus.documents": ("line", {}),
@@ -127,8 +135,9 @@ GUARDS = {
     "suit_languages",
 }
 #: Labels and bookkeeping, and what is walked here as the verb, the kind of model or the sources.
-NO_SETTINGS = {"preset", "carried", "base.action", "model.type"} | {
-    f"corpus.sources.0.{name}" for name in ("kind", "location", "size", "hash")
+NO_SETTINGS = {"preset", "carried", "base.action", "model.type", "corpus.thinned_from"} | {
+    f"corpus.sources.0.{name}"
+    for name in ("kind", "location", "size", "hash", "secret_url", "has_secret")
 }
 
 
@@ -169,8 +178,18 @@ def files(tmp_path_factory):
 
 
 @pytest.fixture
-def there(files, monkeypatch):
+def there(files, monkeypatch, hub):
     monkeypatch.chdir(files)
+    first, second = (files / "lines.txt").read_bytes(), (files / "folder/more.md").read_bytes()
+    splits = [{"split": "train", "path": "a.txt"}, {"split": "test", "path": "b.txt"}]
+    about = card(
+        {"config_name": "default", "data_files": splits},
+        {"config_name": "other", "data_files": "b.txt"},
+    )
+    repo = hub.add(
+        "ada/used", {"a.txt": first, "b.txt": second, "README.md": about}, kind="dataset"
+    )
+    repo.revisions["v1"] = {"a.txt": second}
 
 
 def start(verb, kind):
@@ -287,7 +306,7 @@ def test_every_option_of_encode(there, tmp_path):
 FLAGS = {
     "--preset": ("gpt2", ""),
     "--recipe": ("saved.toml", ""),
-    "--split": ("gpt2", ""),
+    "--pre-split": ("gpt2", ""),
     "--vocab-size": ("350", ""),
     "--add": ("30", ""),
     "--min-frequency": ("40", ""),
@@ -309,10 +328,13 @@ FLAGS = {
     "--extract": ("never", "page.html"),
     "--include": ("*.md", "folder"),
     "--exclude": ("*.md", "folder"),
+    "--subset": ("other", "hf://datasets/ada/used"),
+    "--split": ("test", "hf://datasets/ada/used"),
     "--sample": ("4KB", "--documents line"),
     "--held-out": ("0.5", "--documents line"),
     "--seed": ("1", "--held-out 0.5 --documents line"),
     "--skip-bad": (None, "broken.jsonl"),
+    "--raw-datasets": (None, "table"),
     "--stride": ("5", ""),
     "--mode": ("truncate", ""),
     "--padding": ("left", ""),
@@ -452,8 +474,10 @@ PUBLISHED = ("model.", "normalizers.", "pre_tokenizers.", "special_tokens.", "te
 NAMES = (
     "whole_words",
     "base.rename",
-    "base.split",
     "base.special",
+    ".subset",
+    ".split",
+    ".revision",
     ".text_field",
     ".count_field",
     ".encoding",

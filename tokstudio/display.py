@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
@@ -83,3 +84,8 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
 
 def _inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def without_secrets(text: str) -> str:
+    """Text without the queries and passwords of the addresses in it."""
+    return re.sub(r"://[^\s/]*@", "://", re.sub(r"\?[^\s'\"]+", "", text))

@@ -17,7 +17,7 @@ def train(cli, tmp_path):
 
 
 def test_every_corpus_option_is_on_the_command_line():
-    assert set(_OPTIONS) == set(Corpus.model_fields) - {"sources"}
+    assert set(_OPTIONS) == set(Corpus.model_fields) - {"sources", "thinned_from"}
 
 
 def test_the_same_text_gives_the_same_bytes_however_it_was_saved(train, tmp_path, english):

@@ -228,7 +228,8 @@ def test_a_missing_path_is_blamed_and_never_looked_up_on_the_hub(english_file, h
 def test_a_hub_dataset(hub):
     files = {"README.md": "About", "data/a.parquet": parquet("one"), "b.jsonl": '{"text": "two"}'}
     hub.add("ada/herons", files, kind="dataset")
-    assert sorted(documents("hf://datasets/ada/herons")) == ["one", "two"]
+    assert documents("hf://datasets/ada/herons") == ["one"]
+    assert documents("hf://datasets/ada/herons", include="*") == ["two", "one"]
     assert documents("hf://datasets/ada/herons", include="data") == ["one"]
 
 

@@ -6,12 +6,15 @@ import pytest
 from huggingface_hub import close_session, constants, get_session
 
 from tests.support.corpus import documents, saved
+from tokstudio.corpus.reader import Reader
 from tokstudio.errors import Cancelled
-from tokstudio.hub.download import dataset_files, model_config, tokenizer_files
+from tokstudio.hub.download import model_config, tokenizer_files
 from tokstudio.hub.errors import HubError, HubUnavailable, NotOnHub
-from tokstudio.progress import Progress
+from tokstudio.progress import SILENT, Progress
+from tokstudio.recipe.corpus import Corpus, Source
 
 MODEL = {"tokenizer.json": "{}", "config.json": "[]", "model.safetensors": "…", "custom.py": "…"}
+BUSY = [(503, {}), (429, {"RateLimit": '"resolvers";r=0;t=7'})]
 DATASET = {
     "README.md": "About",
     "dataset_infos.json": "{}",
@@ -20,6 +23,12 @@ DATASET = {
     "en/test-0.jsonl": "c",
     "english/constraints.txt": "d",
 }
+
+
+def by_names(name, progress=SILENT):
+    """The texts of a dataset whose files are chosen as a recipe of format 1 chooses them."""
+    corpus = Corpus.of([Source(kind="hub", location=name, by_names=True)], format="text")
+    return [text for batch in Reader(corpus, progress=progress).batches() for text in batch.texts()]
 
 
 def test_only_tokenizer_files_are_fetched(hub):
@@ -54,13 +63,13 @@ def test_only_what_is_cached_works_without_the_hub(hub, monkeypatch, fault):
     hub.add("ada/model", MODEL)
     hub.add("ada/other", MODEL)
     hub.add("ada/text", DATASET, kind="dataset")
-    folder, files = tokenizer_files("ada/model"), dataset_files("ada/text/en")
+    folder, files = tokenizer_files("ada/model"), by_names("ada/text/en")
     if fault == "offline":
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     else:
         hub.fail(fault)
     assert tokenizer_files("ada/model") == folder
-    assert dataset_files("ada/text/en") == files
+    assert by_names("ada/text/en") == files
     with pytest.raises(HubUnavailable):
         tokenizer_files("ada/other")
 
@@ -76,15 +85,14 @@ def test_only_what_is_cached_works_without_the_hub(hub, monkeypatch, fault):
 def test_a_dataset_gives_its_training_split_or_the_part_named(hub, name, contents):
     hub.add("ada/text", DATASET, kind="dataset")
     updates = []
-    files = dataset_files(name, Progress(updates.append))
-    assert [path.read_text() for path in files] == contents
-    assert (updates[0].done, updates[0].total) == (len(contents[0]), len("".join(contents)))
+    assert by_names(name, Progress(updates.append)) == contents
+    assert (updates[0].done, updates[0].total) == (0, len("".join(contents)))
 
 
 def test_a_dataset_without_data_files(hub):
     hub.add("ada/script", {"load.py": "…"}, kind="dataset")
     with pytest.raises(HubError, match="no data files"):
-        dataset_files("ada/script")
+        by_names("ada/script")
 
 
 def test_cancel_does_not_wait_for_a_server_that_hangs(hub):
@@ -93,15 +101,21 @@ def test_cancel_does_not_wait_for_a_server_that_hangs(hub):
         tokenizer_files("ada/model", Progress(cancelled=lambda: bool(hub.requests)))
 
 
+@pytest.mark.parametrize(("status", "headers"), BUSY)
+def test_the_first_request_about_a_tokenizer_outlasts_a_busy_moment(hub, status, headers):
+    hub.add("ada/model", MODEL)
+    hub.fail(status, once=True, **headers)
+    assert (tokenizer_files("ada/model") / "tokenizer.json").exists()
+    assert hub.waits == [8 if headers else 1]
+
+
 @pytest.mark.parametrize("path", ["/tree", "/resolve"])
-@pytest.mark.parametrize(
-    ("status", "headers"), [(503, {}), (429, {"RateLimit": '"resolvers";r=0;t=7'})]
-)
+@pytest.mark.parametrize(("status", "headers"), BUSY)
 def test_a_download_outlasts_a_busy_moment(hub, path, status, headers):
     name = f"ada/busy-{status}-{path[1:]}"  # The client remembers the listing of a name.
     hub.add(name, DATASET, kind="dataset")
     hub.fail(status, path, once=True, **headers)
-    assert [file.read_text() for file in dataset_files(name)] == ["a" * 20, "b" * 10]
+    assert by_names(name) == ["a" * 20, "b" * 10]
     assert hub.fault is None
     if path == "/tree":
         assert hub.waits == [8 if headers else 1]
@@ -156,4 +170,4 @@ def test_a_dataset_and_a_folder_agree_on_what_is_data(hub, tmp_path):
     hub.add("ada/mixed", files, kind="dataset")
     for name, content in files.items():
         saved(tmp_path / name, content)
-    assert documents("hf://datasets/ada/mixed") == documents(tmp_path) == ["a", "CC"]
+    assert documents("hf://datasets/ada/mixed", include="*") == documents(tmp_path) == ["a", "CC"]

@@ -59,7 +59,7 @@ def test_a_preset_keeps_the_words_of_every_script(preset):
     assert faults(recipe, SAMPLES).keys() == expected
     if preset == "bytelevel":
         assert not faults(recipe, [line for line in SAMPLES if not {*"\u200c\u200d"} & {*line}])
-        assert not faults(recipe.with_options(split="joiners"), SAMPLES)
+        assert not faults(recipe.with_options(pre_split="joiners"), SAMPLES)
 
 
 def test_the_sweep_finds_the_faults_of_berts_own_steps():

@@ -21,11 +21,11 @@ def test_each_is_known_again_and_is_counted_without_the_library(split):
 
 
 def test_a_split_is_chosen_by_its_name():
-    assert Recipe.from_preset(split="gpt2").pre_tokenizers == (ByteLevel(),)
+    assert Recipe.from_preset(pre_split="gpt2").pre_tokenizers == (ByteLevel(),)
     with pytest.raises(RecipeError, match="Choose from: qwen"):
-        Recipe.from_preset(split="gpt5")
+        Recipe.from_preset(pre_split="gpt5")
     with pytest.raises(RecipeError, match="only one"):
-        Recipe.from_preset(split="gpt2", pre_tokenizers=[])
+        Recipe.from_preset(pre_split="gpt2", pre_tokenizers=[])
 
 
 @given(st.text("0123٣²a \n", max_size=24))

@@ -13,8 +13,10 @@ import re
 import shutil
 import tempfile
 import threading
+from collections import Counter
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
+from functools import lru_cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -34,9 +36,12 @@ _ROLES = {WRITE_TOKEN: "write", READ_TOKEN: "read", SCOPED_TOKEN: "fineGrained"}
 _MEMBERSHIPS = {ORGANISATION: "write", "reading-room": "read", "locked-room": "no_access"}
 _REPO = r"(?P<repo>[^/]+/[^/]+)"
 _API = rf"/api/(?P<kind>model|dataset)s/{_REPO}"
+_FILES = rf"/((?P<kind>dataset)s/)?{_REPO}"
+_COUNTING = threading.Lock()
 _STAND_IN = pytest.StashKey()
 
 
+@lru_cache(maxsize=256)
 def blob_id(data):
     return hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
 
@@ -56,6 +61,10 @@ class Repo:
     hidden: bool = False
     #: Granted to the user, whatever their role in its organisation.
     granted: bool = False
+    #: Its card is public, and its other files are for those who are signed in.
+    gated: bool = False
+    #: The files of each tag and branch but the main one, and of earlier commits.
+    revisions: dict = field(default_factory=dict)
     #: Names that a commit drops, beside those in the .gitignore.
     dropped: tuple = ()
 
@@ -65,7 +74,16 @@ class Repo:
 
     def at(self, revision):
         proposed = {Repo(files).sha: files for files in self.pull_requests}
-        return proposed.get(revision, self.files)
+        named = {Repo(files).sha: files for files in self.revisions.values()}
+        return (proposed | named | self.revisions).get(revision, self.files)
+
+    def commit_of(self, revision):
+        files = self.at(revision)
+        if files is not self.files:
+            return Repo(files).sha
+        if revision not in (None, "main") and not re.fullmatch("[0-9a-f]{40}", revision):
+            raise Refusal(404, "Invalid rev id", **{"X-Error-Code": "RevisionNotFound"})
+        return self.sha
 
     @property
     def sha(self):
@@ -93,6 +111,12 @@ class StandInHub(ThreadingHTTPServer):
         self.scope = {}
         #: "METHOD /path" of every request so far.
         self.requests = []
+        #: The bytes of each file's content that have been sent, by its name.
+        self.served = Counter()
+        #: The files of a plain web server, under /web/, and what it is like.
+        self.web, self.web_query, self.has_ranges, self.has_etags = {}, "", True, True
+        #: No answer with a file's content gets further than this before the connection breaks.
+        self.breaks_after = None
         #: The seconds that the client would have slept before each new try.
         self.waits = []
         shutil.rmtree(self.home, ignore_errors=True)
@@ -106,6 +130,16 @@ class StandInHub(ThreadingHTTPServer):
         }
         self.repos[kind, name] = Repo(data, private)
         return self.repos[kind, name]
+
+    def host(self, name, data):
+        """Put a file on the plain web server, and return its address."""
+        self.web[name] = data.encode() if isinstance(data, str) else data
+        return f"{self.url}/web/{name}"
+
+    def fetched(self):
+        """How many bytes of data have been sent since this was last asked."""
+        served, self.served = self.served, Counter()
+        return sum(size for name, size in served.items() if name != "README.md")
 
     def repo(self, name):
         return self.repos.get(("model", name))
@@ -129,6 +163,9 @@ class StandInHub(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    #: The name of the file whose content is the answer.
+    sending = ""
+
     def log_message(self, *_):
         pass
 
@@ -156,14 +193,15 @@ class _Handler(BaseHTTPRequestHandler):
             "/api/whoami-v2": self.whoami,
             "/api/repos/create": self.create,
             "/api/validate-yaml": self.validate_card,
-            rf"{_API}(/revision/[^/]+)?": self.info,
+            rf"{_API}(/revision/(?P<revision>.+))?": self.info,
             rf"{_API}/tree/(?P<revision>[^/]+)(?P<folder>/.*)?": self.tree,
             rf"{_API}/auth-check/write": self.auth_check,
             rf"{_API}/preupload/[^/]+": self.preupload,
             rf"{_API}/commit/[^/]+": self.commit,
             rf"/{_REPO}\.git/info/lfs/objects/batch": self.large_file_batch,
             "/large/(?P<oid>.*)": self.large_file,
-            rf"/((?P<kind>dataset)s/)?{_REPO}/resolve/[^/]+/(?P<name>.+)": self.resolve,
+            rf"{_FILES}/resolve/(?P<revision>[^/]+)/(?P<name>.+)": self.resolve,
+            "/web/(?P<name>.+)": self.web_file,
         }
         try:
             for pattern, answer in routes.items():
@@ -182,6 +220,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         if self.command != "HEAD":
+            if self.sending:
+                data = data[: self.server.breaks_after]
+                with _COUNTING:
+                    self.server.served[self.sending] += len(data)
             self.wfile.write(data)
 
     def find(self, kind, name):
@@ -245,10 +287,15 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.add(name, {".gitattributes": ""}, private=private)
         return reply
 
-    def info(self, kind, repo):
+    def info(self, kind, repo, revision):
         found = self.find(kind, repo)
         siblings = [{"rfilename": name} for name in found.files]
-        return {"id": repo, "sha": found.sha, "private": found.private, "siblings": siblings}
+        return {
+            "id": repo,
+            "sha": found.commit_of(revision),
+            "private": found.private,
+            "siblings": siblings,
+        }
 
     def tree(self, kind, repo, revision, folder):
         entries = [
@@ -268,12 +315,31 @@ class _Handler(BaseHTTPRequestHandler):
         large = {"oid": sha256(data), "size": len(data), "pointerSize": 133}
         return {"oid": blob_id(repr(large).encode()), "lfs": large}
 
-    def resolve(self, kind, repo, name):
+    def resolve(self, kind, repo, revision, name):
         found = self.find(kind, repo)
-        commit = {"X-Repo-Commit": found.sha}
-        if name not in found.files:
+        files, commit = found.at(revision), {"X-Repo-Commit": found.commit_of(revision)}
+        if found.gated and not self.role and name != "README.md":
+            raise Refusal(401, "Access is restricted", **{"X-Error-Code": "GatedRepo"})
+        if name not in files:
             raise Refusal(404, "Entry not found", **{"X-Error-Code": "EntryNotFound"}, **commit)
-        return 200, found.files[name], {"ETag": f'"{blob_id(found.files[name])}"', **commit}
+        return self.content(name, files[name], commit)
+
+    def web_file(self, name):
+        if urlsplit(self.path).query != self.server.web_query:
+            raise Refusal(403, "The signature does not match")
+        if name not in self.server.web:
+            raise Refusal(404, "Not found")
+        return self.content(name, self.server.web[name], {})
+
+    def content(self, name, data, headers):
+        self.sending = name
+        headers = headers | ({"ETag": f'"{blob_id(data)}"'} if self.server.has_etags else {})
+        asked = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
+        if not (asked and self.server.has_ranges):
+            return 200, data, headers
+        start, last = int(asked[1]), min(int(asked[2] or len(data)), len(data) - 1)
+        place = {"Content-Range": f"bytes {start}-{last}/{len(data)}"}
+        return 206, data[start : last + 1], headers | place
 
     def preupload(self, kind, repo):
         self.require_write(repo)
@@ -338,6 +404,7 @@ def pytest_configure(config):
         HF_ENDPOINT=hub.url,
         HF_HOME=str(hub.home),
         HF_HUB_DISABLE_XET="1",
+        HF_UPDATE_DOWNLOAD_COUNTS="0",
         HF_HUB_DISABLE_TELEMETRY="1",
         no_proxy=",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1"])),
     )
@@ -361,5 +428,6 @@ def hub(pytestconfig, monkeypatch):
     clock = SimpleNamespace(sleep=stand_in.waits.append)
     for module in ("utils._http", "file_download"):
         monkeypatch.setattr(f"huggingface_hub.{module}.time", clock)
+    monkeypatch.setattr("tokstudio.hub.waiting.pause", lambda seconds, _: clock.sleep(seconds))
     yield stand_in
     stand_in.reset()

@@ -52,7 +52,9 @@ def _of_source(trained: Recipe | None, corpus: Corpus, source: Source, part: Par
     )
     same = [each for each in trained.corpus.sources if each.hash == source.hash]
     if not same:
-        return "mixed" if any(_overlap(each, source) for each in trained.corpus.sources) else unseen
+        learned = (_with_split(each, trained.corpus) for each in trained.corpus.sources)
+        source = _with_split(source, corpus)
+        return "mixed" if any(_overlap(each, source) for each in learned) else unseen
     if not (trained.corpus.held_out or trained.corpus.sample_bytes):
         return "training"
     if _division(trained.corpus) == _division(corpus):
@@ -109,9 +111,18 @@ def _division(corpus: Corpus) -> object:
     return sources, corpus.replace(sources=())
 
 
+def _with_split(source: Source, corpus: Corpus) -> Source:
+    return source.replace(split=source.split or corpus.split)
+
+
 def _overlap(trained: Source, measured: Source) -> bool:
     """A file that has changed since, or one inside a folder, may hold some of the same text."""
     if trained.kind != "path" or measured.kind != "path":
+        # Two splits of a dataset share no text, but two subsets or two folders may.
+        then_at, now_at = (f"{each.location.rstrip('/')}/" for each in (trained, measured))
+        if trained.is_remote and trained.kind == measured.kind:
+            is_within = then_at.startswith(now_at) or now_at.startswith(then_at)
+            return is_within and (trained.split or "train") == (measured.split or "train")
         return (trained.kind, trained.location) == (measured.kind, measured.location)
     then, now = Path(trained.location).resolve(), Path(measured.location).resolve()
     if then.exists():

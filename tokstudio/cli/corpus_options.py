@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -21,7 +21,8 @@ CorpusArgument = Annotated[
     list[str],
     typer.Argument(
         metavar="CORPUS...",
-        help="Files, folders, archives or hf://datasets/OWNER/NAME. PATH::2 gives a weight of 2.",
+        help="Files, folders, archives, hf://datasets/OWNER/NAME, or s3://, gs:// and https://"
+        " addresses. PATH::2 gives a weight of 2.",
     ),
 ]
 
@@ -66,6 +67,10 @@ _OPTIONS: dict[str, Any] = {
     "exclude": _option(
         list[str], "--exclude", "PATTERN", "Leave out these files of folders and archives."
     ),
+    "subset": _option(
+        list[str], "--subset", "NAME", "A Hub dataset's subset. Repeat it for a source of each."
+    ),
+    "split": _option(str, "--split", "NAME", "A Hub dataset's split, if not train."),
     "sample_bytes": _option(
         str, "--sample", "SIZE", "Use about this much text, such as 200MB, from the whole corpus."
     ),
@@ -100,7 +105,10 @@ class CorpusOptions:
 
         try:
             sources = {"sources": Corpus.of(paths).sources} if paths else {}
-            return (start or Corpus()).replace(**sources, **self.given)
+            given = dict(self.given)
+            subsets = list(dict.fromkeys(cast("list[str]", given.pop("subset", []))))
+            corpus = (start or Corpus()).replace(**sources, **given)
+            return corpus.with_subsets(subsets) if subsets else corpus
         except RecipeError as error:
             problem = error.problems[0]
             flags = {"weight": "The weight after ::", "sample_bytes": "--sample"}

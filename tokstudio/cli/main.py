@@ -14,6 +14,7 @@ from tokstudio.cli.common import remark, say
 from tokstudio.display import byte_size, counted
 from tokstudio.engine.count import store
 from tokstudio.errors import TokstudioError
+from tokstudio.hub import fetched
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(train.train)
@@ -42,15 +43,18 @@ def tokstudio(
 
 @app.command()
 def cache(
-    clear: Annotated[bool, typer.Option("--clear", help="Remove all cached counts.")] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Remove both.")] = False,
 ) -> None:
-    """Show or clear the counts that are kept so that a corpus is counted only once."""
+    """Show or clear what is kept so that a corpus is fetched and counted only once."""
     usage = store.clear() if clear else store.usage()
     held = f"{counted(usage.entries, 'entry', 'entries')}, {byte_size(usage.size)}"
     if clear:
         say(f"Removed {held}, from {usage.folder}")
     else:
         say(f"{held} of at most {byte_size(usage.limit)}, in {usage.folder}")
+    if size := fetched.clear_fetched() if clear else fetched.fetched_size():
+        verb, place = ("Removed ", "from") if clear else ("", "in")
+        say(f"{verb}{byte_size(size)} of remote sources, {place} {fetched.fetched_folder()}")
 
 
 def main(arguments: list[str] | None = None) -> None:

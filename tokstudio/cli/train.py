@@ -69,7 +69,7 @@ def train(
         Path | None, typer.Option("--recipe", metavar="FILE", help="A saved recipe.")
     ] = None,
     vocab_size: Annotated[int | None, _SIZE] = None,
-    split: Annotated[
+    pre_split: Annotated[
         str | None, typer.Option(metavar="NAME", help="A named split, such as llama3 or joiners.")
     ] = None,
     min_frequency: MinFrequencyOption = None,
@@ -94,7 +94,7 @@ def train(
     options = {
         "corpus": corpus_options.corpus(corpus or (), recipe.corpus),
         "vocab_size": vocab_size,
-        "split": split,
+        "pre_split": pre_split,
         "min_frequency": min_frequency,
         "max_length": max_length,
         "padding_side": padding_side,

@@ -158,7 +158,7 @@ class Ledger:
 
 def require_balance(account: Account, source: str) -> None:
     """Raise an error unless all that was found was read or left out."""
-    accounted = account.read + account.unread
+    accounted = account.read + account.unread + account.undrawn
     for name, found in account.found:
         if found != getattr(accounted, name):
             what = "bytes" if name == "size" else name

@@ -64,7 +64,7 @@ def sources_among(paths: Iterable[Path], *corpora: Corpus) -> list[Path]:
 def _files_of(corpus: Corpus, source: Source, near: Iterable[Path], *, walk: bool) -> list[Path]:
     """The source's files, or at least those of them that are `near`."""
     if source.kind == "hub":
-        # Listing a dataset would download it. The Hub's cache has a folder for each.
+        # Whole copies are read from the Hub's cache, which has a folder for each dataset.
         folder = "--".join(["datasets", *source.location.split("/")[:2]])
         return [path for path in near if folder in _real(path).parts]
     if source.kind != "path" or "\0" in source.location:

@@ -15,6 +15,7 @@ import numpy as np
 import xxhash
 
 from tokstudio.corpus.batch import Batch, Item, Rows, gathered
+from tokstudio.corpus.drawing import Drawn, bytes_to_fetch, draw
 from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.files.listing import File, list_files
 from tokstudio.corpus.files.matching import require_matches
@@ -23,10 +24,10 @@ from tokstudio.corpus.formats.choice import read_parts
 from tokstudio.corpus.formats.documents import extracted
 from tokstudio.corpus.ledger import no_text, require_balance
 from tokstudio.corpus.occurrences import Occurrences
-from tokstudio.corpus.record import Account, CorpusRecord, SourceRecord
+from tokstudio.corpus.record import Account, Amounts, CorpusRecord, SourceRecord
 from tokstudio.corpus.selection import Part, Selector
 from tokstudio.corpus.sources import Visit, source_name
-from tokstudio.display import counted
+from tokstudio.display import byte_size, counted
 from tokstudio.filetypes import format_of
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus
@@ -47,7 +48,7 @@ class Reader:
         self._part = part
         self._progress = progress
         self._stage = ""
-        self._done = 0
+        self._done = self._total = 0
         self._sources: dict[int, SourceRecord] = {}
         #: What the last pass found inside each source's files. Listing them is counted apart.
         self._accounts: dict[int, Account] = {}
@@ -61,7 +62,8 @@ class Reader:
     def record(self) -> CorpusRecord:
         """What was read. It is complete after the last batch."""
         sources = [
-            source.replace(account=self._account(index)) for index, source in self._sources.items()
+            source.replace(account=self._account(index))
+            for index, source in sorted(self._sources.items())
         ]
         return CorpusRecord(
             sources=tuple(sources),
@@ -136,21 +138,28 @@ class Reader:
     def fingerprint(self) -> str:
         """A hash of the sources' content and of every option that changes the text."""
         self._stage, self._done = "Checking the corpus", 0
-        for index in range(len(self._listed)):
-            if index not in self._sources:
+        self._total = sum(f.size for _, files in self._listed for f in files if not f.version)
+        for index, (_, files) in enumerate(self._listed):
+            if _has_versions(files):
+                self._note(index, (_named(file, file.version.encode()) for file in files))
+            elif index not in self._sources:
                 with _blaming(index):
-                    list(self._through(index, lambda _: ()))
+                    list(self._through(index, files, lambda _: ()))
         options = self._corpus.model_dump(
-            exclude={"sources": {"__all__": {"location", "size", "hash"}}}
+            exclude={"sources": {"__all__": {"location", "size", "hash", "revision"}}}
         )
+        options["drawn_bytes"] = self._corpus.drawn_bytes
         # Extensions decide formats. The names inside a folder are part of its hash.
         sources = [
             (
                 record.hash,
-                record.name.partition(".")[2].lower() if visit.source.kind == "path" else "",
+                record.name.partition(".")[2].lower()
+                if visit.source.kind in ("path", "url")
+                else "",
                 visit.patterns.meanings,
             )
-            for (visit, _), record in zip(self._listed, self._sources.values(), strict=True)
+            for index, (visit, _) in enumerate(self._listed)
+            for record in [self._sources[index]]
         ]
         names = (file.path for _, files in self._listed for file in files)
         libraries = [] if all(map(format_of, names)) else list(map(version, _EXTRACTORS))
@@ -170,18 +179,23 @@ class Reader:
         return listed
 
     @cached_property
-    def _total(self) -> int:
-        return sum(file.size for _, files in self._listed for file in files)
+    def _to_read(self) -> list[Drawn]:
+        """Both parts draw the same, or they would not agree on what is held out."""
+        return draw(self._listed, self._corpus.drawn_bytes / (1 - self._corpus.held_out))
 
     def _selector(self, *, counts: bool = True) -> Selector:
         corpus, sample = self._corpus, 1.0
         if corpus.sample_bytes:
             share = corpus.held_out if self._part == "held_out" else 1 - corpus.held_out
             parts = (self._running_text if counts else self._read)("Measuring the corpus")
-            size = sum(rows.batch.text_bytes if counts else len(rows.batch.data) for rows in parts)
+            size = sum(
+                (rows.batch.text_bytes if counts else len(rows.batch.data))
+                / self._to_read[rows.batch.source].share
+                for rows in parts
+            )
             sample = corpus.sample_bytes / max(1, size * share)
         self._documents = self._text_bytes = 0
-        return Selector(corpus, self._part, sample)
+        return Selector(corpus, self._part, sample, drawn=[each.share for each in self._to_read])
 
     def _running_text(self, stage: str) -> Iterator[Rows]:
         occurrences = Occurrences(self._corpus)
@@ -199,10 +213,13 @@ class Reader:
             from tokstudio.corpus.repeats import SeenLines  # It loads Numba.
 
             seen = SeenLines()
-        for index, (listing, _) in enumerate(self._listed):
+        self._announce(all_columns=wanted.get("columns", False))
+        for index, ((listing, _), (files, _)) in enumerate(
+            zip(self._listed, self._to_read, strict=True)
+        ):
             visit = Visit(self._corpus, listing.source, self._progress, **wanted)
             name, has_text = source_name(visit.source), False
-            parts = extracted(self._through(index, partial(read_parts, visit=visit)), visit)
+            parts = extracted(self._through(index, files, partial(read_parts, visit=visit)), visit)
             with _blaming(index), closing(parts):
                 for rows in gathered(parts):
                     self._progress.check()
@@ -210,12 +227,23 @@ class Reader:
                     rows = seen.unseen(rows, visit.ledger) if seen else rows
                     if len(rows.batch):
                         yield replace(rows, batch=replace(rows.batch, source=index))
-                self._accounts[index] = visit.ledger.account().replace(formats=tuple(visit.formats))
+                self._accounts[index] = visit.ledger.account().replace(
+                    formats=tuple(visit.formats), undrawn=_undrawn(self._listed[index][1], files)
+                )
                 require_balance(self._account(index), name)
                 if not has_text:
                     raise no_text(name, self._account(index))
             self._matched |= visit.patterns.matched
         require_matches(self._listed, self._matched)
+
+    def _announce(self, *, all_columns: bool) -> None:
+        """Before a pass: its size, and how much of that is still to be fetched."""
+        pairs = zip(self._listed, self._to_read, strict=True)
+        to_read = [(visit, drawn.files) for (visit, _), drawn in pairs]
+        self._total = sum(file.read_size for _, files in to_read for file in files)
+        if size := bytes_to_fetch(to_read, all_columns=all_columns):
+            self._stage = f"Fetching about {byte_size(size)}"
+            self._advance(0)
 
     def _typed(self, wanted: dict[str, Any]) -> Iterator[Rows]:
         """The very last value may show that a column is text, so a first doubt costs a pass."""
@@ -243,18 +271,24 @@ class Reader:
     def _account(self, index: int) -> Account:
         return self._listed[index][0].ledger.account() + self._accounts.get(index, Account())
 
-    def _through(self, index: int, read: Callable[[Tracked], Iterable[Item]]) -> Iterator[Item]:
-        """Read each file of a source in turn, and record the source's hash after the last."""
-        visit, files = self._listed[index]
-        hasher = xxhash.xxh3_128()
+    def _through(
+        self, index: int, files: list[File], read: Callable[[Tracked], Iterable[Item]]
+    ) -> Iterator[Item]:
+        """Read these files of a source in turn, and record the source's hash after the last."""
+        digests = {}
         for file in files:
-            with opened(file, self._advance) as tracked:
+            with opened(file, self._advance, self._progress) as tracked:
                 yield from read(tracked)
-                hasher.update(file.inside.encode(errors="replace") + b"\0" + tracked.digest())
+                digests[file.path] = tracked.digest()
+        listed = self._listed[index][1]
+        self._note(index, (_named(f, f.version.encode() or digests[f.path]) for f in listed))
+
+    def _note(self, index: int, digests: Iterable[bytes]) -> None:
+        visit, files = self._listed[index]
         self._sources[index] = SourceRecord(
             name=source_name(visit.source),
             size=sum(file.size for file in files),
-            hash=hasher.hexdigest(),
+            hash=xxhash.xxh3_128_hexdigest(b"".join(digests)),
         )
 
     def _advance(self, size: int) -> None:
@@ -291,6 +325,19 @@ class Reader:
             "No text is left after sampling, weights and the held-out share.",
             "Take a larger sample, raise the weights, or hold out less.",
         )
+
+
+def _has_versions(files: list[File]) -> bool:
+    return bool(files) and all(file.version for file in files)
+
+
+def _named(file: File, digest: bytes) -> bytes:
+    return file.inside.encode(errors="replace") + b"\0" + digest
+
+
+def _undrawn(listed: list[File], drawn: list[File]) -> Amounts:
+    size = sum(file.size for file in listed) - sum(file.read_size for file in drawn)
+    return Amounts(files=len(listed) - len(drawn), size=size)
 
 
 def _after(documents: int, parts: Iterable[Rows]) -> Iterator[Rows]:

@@ -82,6 +82,8 @@ class Account(_Sums):
     found: Amounts = Amounts()
     read: Amounts = Amounts()
     left_out: tuple[LeftOut, ...] = ()
+    #: The files, and the bytes of all files, that a sample of a remote source did not fetch.
+    undrawn: Amounts = Amounts()
     #: Of the records that were read, those without text.
     empty_records: int = 0
     #: The first of the files whose encoding was guessed, each with the guess, and their number.
@@ -122,6 +124,9 @@ class Account(_Sums):
             return f"Looked at a part of {_amounts(self.found.replace(records=0))}.{rest}{markup}"
         empty = f", of which {self.empty_records:,} without text" if self.empty_records else ""
         rest = f"Left out {_and(missing)}." if missing else "Nothing was left out."
+        if self.undrawn.size:
+            spared = f"The sample had no need of the other {byte_size(self.undrawn.size)}."
+            rest = f"{spared} {rest}" if missing else spared
         counts = ", using their counts" if self.count_fields else ""
         return f"Read {_amounts(self.read)}{empty}{counts}. {rest}{markup}"
 

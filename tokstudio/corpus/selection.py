@@ -8,7 +8,7 @@ Saved recipes depend on every detail here.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -41,6 +41,8 @@ class Selector:
     sample: float = 1.0
     #: The number of the next passage. Given this, a selector can start at any segment.
     position: int = 0
+    #: The share of each source that was drawn beforehand, where that is not all of it.
+    drawn: Sequence[float] = ()
     #: How many documents have had text chosen from them.
     documents_used: int = 0
     has_held_out: bool = False
@@ -55,7 +57,7 @@ class Selector:
         Where a choice is made, each run of chosen passages is a text of its own.
         """
         whole, fraction = divmod(weight if self.part == "train" else 1, 1)
-        if self._keeps_all() and not fraction and rows.batch.counts is None:
+        if self._keeps_all(rows) and not fraction and rows.batch.counts is None:
             self.documents_used += rows.documents
             yield Rows(replace(rows.batch, weight=int(whole)), rows.continues)
             return
@@ -64,7 +66,7 @@ class Selector:
             yield from self._occurrences(passages, int(whole), fraction)
             return
         weights = int(whole) + (self._draw("weight", passages.numbers) < fraction)
-        counts = self._kept(passages.numbers) * weights
+        counts = self._kept(passages.numbers, rows) * weights
         self._tally(passages.documents, counts > 0)
         joined, firsts = passages.joined(counts)
         for count in np.unique(counts[counts > 0]).tolist():
@@ -75,14 +77,16 @@ class Selector:
 
         Each run of chosen passages is a document, with the index, columns and pair of its whole.
         """
-        if self._keeps_all():
+        if self._keeps_all(rows):
             self.documents_used += rows.documents
             return rows
         assert rows.indices is not None
         passages = self._passages(rows)
-        kept, empty = self._kept(passages.numbers), passages.empty
+        kept, empty = self._kept(passages.numbers, rows), passages.empty
         # An empty document has no text to hold out, and no number: its index draws the sample.
-        sampled = self._draw("sample", rows.indices[passages.documents[empty] - 1]) < self.sample
+        sampled = self._draw("sample", rows.indices[passages.documents[empty] - 1]) < self._sample(
+            rows.batch
+        )
         kept[empty] = sampled & (self.part == "train")
         self._tally(passages.documents, kept)
         goes_on = np.diff(passages.documents, prepend=0) == 0
@@ -108,7 +112,7 @@ class Selector:
         held_out = share("held_out", batch.counts, self.corpus.held_out)
         self.has_held_out |= bool(held_out.any())
         counts = held_out if self.part == "held_out" else batch.counts - held_out
-        counts = share("sample", counts, self.sample)
+        counts = share("sample", counts, self._sample(batch))
         heavier = share("weight", counts, fraction)
         self._tally(passages.documents, (counts if weight else heavier) > 0)
         for times, chosen in ((weight, counts - heavier), (weight + 1, heavier)):
@@ -140,14 +144,17 @@ class Selector:
         self.documents_used += int(np.count_nonzero(used)) - self._document_kept
         self._document_kept = bool(used[-1])
 
-    def _keeps_all(self) -> bool:
-        return self.part == "train" and not self.corpus.held_out and self.sample >= 1
+    def _sample(self, batch: Batch) -> float:
+        return self.sample / (self.drawn[batch.source] if self.drawn else 1)
 
-    def _kept(self, numbers: Ints) -> Flags:
+    def _keeps_all(self, rows: Rows) -> bool:
+        return self.part == "train" and not self.corpus.held_out and self._sample(rows.batch) >= 1
+
+    def _kept(self, numbers: Ints, rows: Rows) -> Flags:
         held_out = self._draw("held_out", numbers) < self.corpus.held_out
         self.has_held_out |= bool(held_out.any())
         in_part = held_out if self.part == "held_out" else ~held_out
-        return in_part & (self._draw("sample", numbers) < self.sample)
+        return in_part & (self._draw("sample", numbers) < self._sample(rows.batch))
 
     def _draw(self, purpose: str, numbers: Ints) -> NDArray[np.float64]:
         """A value in [0, 1) for each number. Integers wrap around exactly, on every machine."""

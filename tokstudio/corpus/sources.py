@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import unquote
 
 from tokstudio.corpus.errors import Candidate, RecordError
 from tokstudio.corpus.ledger import Ledger
@@ -34,6 +35,8 @@ class Visit:
     glimpse: int = 0
     #: For a look at one file: whether to open the member of an archive that has this path.
     opens: Callable[[str], bool] | None = None
+    #: Whether `candidates` must hold every field with text, though each costs some fetching.
+    offers_fields: bool = False
 
     ledger: Ledger = field(default_factory=Ledger)
     #: What the files turned out to be, in order of appearance.
@@ -47,6 +50,11 @@ class Visit:
     @cached_property
     def patterns(self) -> Patterns:
         return Patterns(self.corpus, self.source)
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether reading will stop long before a large file's end."""
+        return bool(self.glimpse or self.opens)
 
     @property
     def text_fields(self) -> tuple[str, ...]:
@@ -80,7 +88,10 @@ def source_name(source: Source) -> str:
         case "sample":
             return "Sample: Python documentation"
         case "hub":
-            return source.location
+            part = ", ".join(filter(None, (source.subset, source.split)))
+            return f"{source.location} ({part})" if part else source.location
+        case "url":
+            return readable_path(unquote(source.location).rstrip("/").rpartition("/")[2])
         case "path":
             return readable_path(Path(os.path.normpath(Path(source.location).absolute())).name)
 

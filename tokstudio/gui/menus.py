@@ -136,6 +136,7 @@ class Menus(QObject):
         #: Every action, by its label.
         self.actions: dict[str, QAction] = {}
         self._clearing = studio.task(Lane.FILES, self, self._cleared)
+        self._removing = studio.task(Lane.FILES, self, self._removed)
         self._clearing.failed.connect(lambda error: studio.noticed.emit(str(error), "danger"))
         self._file_menu(bar.addMenu("&File"))
         self._edit_menu(bar.addMenu("&Edit"))
@@ -202,6 +203,8 @@ class Menus(QObject):
         menu.addSeparator()
         clear = lazy.engine.count.store.clear
         self._add(menu, "C&lear the count cache", lambda: self._clearing.start(clear))
+        remove = lazy.hub.fetched.clear_fetched
+        self._add(menu, "Clear &fetched text", lambda: self._removing.start(remove))
 
     def _help_menu(self, menu: QMenu) -> None:
         self._add(menu, "Open the &log folder", self._open_log_folder)
@@ -244,6 +247,10 @@ class Menus(QObject):
 
     def _cleared(self, removed: CacheUsage) -> None:
         news = f"Cleared the count cache: {byte_size(removed.size)} freed."
+        self._studio.noticed.emit(news, "success")
+
+    def _removed(self, size: int) -> None:
+        news = f"Cleared what was fetched of remote sources: {byte_size(size)} freed."
         self._studio.noticed.emit(news, "success")
 
     def _open_log_folder(self) -> None:

@@ -14,9 +14,11 @@ import httpx2
 from huggingface_hub import constants, errors, get_session, hf_raise_for_status
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
-from tokstudio.display import printable
+from tokstudio.display import printable, without_secrets
 from tokstudio.errors import Cancelled
-from tokstudio.hub.errors import HubError, HubUnavailable, NotOnHub, SignInNeeded
+from tokstudio.hub.errors import Busy, HubError, HubUnavailable, NotOnHub, SignInNeeded
+from tokstudio.hub.stores import gated
+from tokstudio.hub.waiting import asked_wait
 from tokstudio.progress import REPORT_INTERVAL, Progress
 
 T = TypeVar("T")
@@ -132,7 +134,7 @@ def _after_response(response: httpx2.Response) -> None:
 def _explained(error: BaseException, subject: str, token: str) -> HubError:
     def quoted(text: object) -> str:
         hidden = str(text).replace(token, "(your token)") if token else str(text)
-        return printable(" ".join(hidden.split()))[:300].rstrip(".")
+        return printable(" ".join(without_secrets(hidden).split()))[:300].rstrip(".")
 
     match error:
         case errors.LocalEntryNotFoundError() | RuntimeError() if error.__cause__:
@@ -152,6 +154,8 @@ def _explained(error: BaseException, subject: str, token: str) -> HubError:
             )
         case httpx2.TimeoutException():
             return HubUnavailable("The Hub did not answer in time.", _RETRY)
+        case httpx2.RemoteProtocolError() | httpx2.ReadError():
+            return Busy("The Hub could not be reached: the connection broke off.", _RETRY)
         case httpx2.TransportError():
             return HubUnavailable(
                 "The Hub could not be reached.",
@@ -171,7 +175,13 @@ def _refused(
     remedy = _TO_WRITE if uploading else _TO_READ
     status = error.response.status_code
     if isinstance(error, errors.GatedRepoError):
+        if subject.startswith("dataset "):
+            return gated(subject.removeprefix("dataset "))
         return SignInNeeded(f"The {subject} is gated.", _TO_READ)
+    if isinstance(error, errors.RevisionNotFoundError):
+        return NotOnHub(
+            f"The {subject} has no such revision.", "Give a branch, a tag or a commit after the @."
+        )
     if isinstance(error, errors.RepositoryNotFoundError):
         return NotOnHub(
             f"The Hub has no {subject}, or it is private.",
@@ -186,8 +196,9 @@ def _refused(
         return SignInNeeded(f"The Hub denied access to {subject}: {reason}.", remedy)
     if status in (409, 412):
         return HubError(f"Someone changed {subject} a moment ago.", "Try again to see the changes.")
+    seconds = asked_wait(error.response.headers)
     if status == 429:
-        return HubUnavailable("The Hub has had too many requests from you (HTTP 429).", _RETRY)
+        return Busy("The Hub has had too many requests from you (HTTP 429).", _RETRY, seconds)
     if status == 408 or status >= 500:
-        return HubUnavailable(f"The Hub has a problem of its own (HTTP {status}).", _RETRY)
+        return Busy(f"The Hub has a problem of its own (HTTP {status}).", _RETRY, seconds)
     return HubError(f"The Hub refused the request about {subject} (HTTP {status}): {reason}.")

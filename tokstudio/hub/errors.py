@@ -1,4 +1,4 @@
-"""What can go wrong on the Hub. None of these errors ever holds an access token."""
+"""What can go wrong on the Hub or another server. None of these errors holds a credential."""
 
 from __future__ import annotations
 
@@ -11,6 +11,18 @@ class HubError(TokstudioError):
 
 class HubUnavailable(HubError):
     """No network, offline mode, a time-out or a busy server: the same request may work later."""
+
+
+class Busy(HubUnavailable):
+    """It is worth waiting for: `seconds`, if the server said how long."""
+
+    def __init__(
+        self, cause: str, remedy: str, seconds: int = 0, *, is_broken: bool = False
+    ) -> None:
+        super().__init__(cause, remedy)
+        self.seconds = seconds
+        #: The answer did not arrive whole.
+        self.is_broken = is_broken
 
 
 class SignInNeeded(HubError):

@@ -36,10 +36,13 @@ def repo_problem(repo: str) -> str:
     return next(filter(None, map(name_problem, repo.split("/", 1))), "")
 
 
+def endpoint() -> str:
+    return os.environ.get("HF_ENDPOINT", DEFAULT_ENDPOINT).rstrip("/")
+
+
 def new_token_url() -> str:
     """The page on which a user makes an access token that may write."""
-    endpoint = os.environ.get("HF_ENDPOINT", DEFAULT_ENDPOINT).rstrip("/")
-    return f"{endpoint}/settings/tokens/new?tokenType=write"
+    return f"{endpoint()}/settings/tokens/new?tokenType=write"
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     import tokstudio.corpus.survey.browsing
     import tokstudio.corpus.survey.glimpse
     import tokstudio.engine.count.store
+    import tokstudio.hub.fetched
     import tokstudio.hub.upload
     import tokstudio.publish.verify
     import tokstudio.recipe.chat.template
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
     import tokstudio.workflows.queries.changes
     import tokstudio.workflows.queries.inspect
     import tokstudio.workflows.queries.rehearsal
+    import tokstudio.workflows.queries.remote
     import tokstudio.workflows.queries.runs
     import tokstudio.workflows.queries.sizing
     import tokstudio.workflows.queries.survey

@@ -51,6 +51,12 @@ PUBLIC_TEXT = frozenset(
         "corpus.sources.encoding",
         "corpus.sources.text_field",
         "corpus.text_field",
+        # They say which text of a Hub dataset it was.
+        "corpus.sources.revision",
+        "corpus.sources.split",
+        "corpus.sources.subset",
+        "corpus.split",
+        "corpus.subset",
         # `_public_source` has replaced these.
         "corpus.sources.hash",
         "corpus.sources.location",
@@ -100,6 +106,9 @@ def _public_source(source: Source, read: SourceRecord) -> Source:
         source = source.replace(kind="path", location="pasted-text.txt")
     elif source.kind == "path":
         source = source.replace(location=_last_name(source.location))
+    elif source.kind == "url":
+        # A server's name, a bucket and the folders in it are as private as a path.
+        source = source.replace(kind="path", location=read.name, secret_url="", has_secret=None)
     return source.replace(size=read.size, hash=read.hash)
 
 

@@ -116,9 +116,9 @@ class Recipe(Options):
     def with_options(self, **options: object) -> Recipe:
         """A copy with options set by their own names: `vocab_size=8000, documents="line"`.
 
-        `split` sets the pre-tokenizers to those of a named split.
+        `pre_split` sets the pre-tokenizers to those of a named split.
         """
-        if "split" in options:
+        if "pre_split" in options:
             options["pre_tokenizers"] = _split_steps(options)
         groups: dict[str, Options] = {
             "": self,
@@ -168,12 +168,14 @@ class Recipe(Options):
 
 
 def _split_steps(options: dict[str, object]) -> tuple[PreTokenizer, ...]:
-    name = str(options.pop("split"))
+    name = str(options.pop("pre_split"))
     if "pre_tokenizers" in options:
-        raise RecipeError([Problem("split", "It sets pre_tokenizers. Give only one of the two.")])
+        raise RecipeError(
+            [Problem("pre_split", "It sets pre_tokenizers. Give only one of the two.")]
+        )
     if name not in NAMED_SPLITS:
         message = f"There is no split {name!r}. Choose from: {', '.join(NAMED_SPLITS)}."
-        raise RecipeError([Problem("split", message)])
+        raise RecipeError([Problem("pre_split", message)])
     return NAMED_SPLITS[name].steps
 
 

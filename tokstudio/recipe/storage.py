@@ -10,6 +10,7 @@ import tomli_w
 
 from tokstudio.errors import TokstudioError
 from tokstudio.files import StrPath, read_bytes, user_path, write_text
+from tokstudio.recipe.addresses import is_url
 from tokstudio.recipe.corpus import NO_COUNTS
 from tokstudio.recipe.options import without_stacked_repeats
 
@@ -75,6 +76,9 @@ def _from_format_1(values: dict[str, Any]) -> None:
             model.setdefault("superword_split", "lines")
     if isinstance(corpus := values.setdefault("corpus", {}), dict):
         corpus.setdefault("extract", "never")
+        for source in sources if isinstance(sources := corpus.get("sources"), list) else ():
+            if isinstance(source, dict) and source.get("kind") == "hub":
+                source["by_names"] = True
         corpus.setdefault("count_field", NO_COUNTS)
         corpus.setdefault("raw_datasets", bool(corpus.get("sources")))
     for steps in map(values.get, ("normalizers", "pre_tokenizers")):
@@ -89,6 +93,8 @@ def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
         case {"corpus": {"sources": list(sources)}}:
             for source in sources:
                 match source:
+                    case {"location": str(location)} if is_url(location):
+                        continue
                     case {"location": str(location)} if source.get("kind", "path") == "path":
                         source["location"] = str(folder / user_path(location))
     match values:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
@@ -145,6 +145,7 @@ def unused_of_corpus(corpus: Corpus, read: Reading = _UNREAD) -> Reasons:
         yield "corpus.held_out", "There are too few documents to hold one out. Cut them into lines."
     if not (corpus.sample_bytes or holds_out or any(s.weight % 1 for s in corpus.sources)):
         yield "corpus.seed", "Nothing is drawn: there is no sample and no held-out share."
+    yield from _unused_of_datasets(corpus)
     if len(formats) != len(corpus.sources) or not all(formats):
         return
     sources = list(zip(corpus.sources, map(set, formats), strict=True))
@@ -159,7 +160,7 @@ def unused_of_corpus(corpus: Corpus, read: Reading = _UNREAD) -> Reasons:
             "The text is not in a table, so it has no fields. If it is, name its format.",
         ),
         "encoding": (
-            [s.kind in ("path", "hub") and not kinds <= _BINARY for s, kinds in sources],
+            [s.kind in ("path", "hub", "url") and not kinds <= _BINARY for s, kinds in sources],
             "Only text files have an encoding to choose.",
         ),
     }
@@ -167,12 +168,37 @@ def unused_of_corpus(corpus: Corpus, read: Reading = _UNREAD) -> Reasons:
     if NO_COUNTS not in (corpus.count_field, *(source.count_field for source in corpus.sources)):
         readers["count_field"] = readers["text_field"]
     for name, (uses, why) in readers.items():
-        own = [bool(getattr(source, name)) for source in corpus.sources]
-        yield from ((f"corpus.sources.{at}.{name}", why) for at, use in enumerate(uses) if not use)
-        if not any(uses):
-            yield f"corpus.{name}", why
-        elif all(has_own for has_own, use in zip(own, uses, strict=True) if use):
-            yield f"corpus.{name}", "Each source has its own."
+        yield from _unused_by_sources(corpus, name, uses, why)
+
+
+def _unused_of_datasets(corpus: Corpus) -> Reasons:
+    has_card = [source.kind == "hub" and not source.by_names for source in corpus.sources]
+    users = {
+        "subset": (
+            [source.has_subsets for source in corpus.sources],
+            "Only a Hub dataset has subsets, and only if no path follows its name.",
+        ),
+        "split": (has_card, "Only a Hub dataset has splits."),
+    }
+    for name, (uses, why) in users.items():
+        yield from _unused_by_sources(corpus, name, uses, why)
+    for at, source in enumerate(corpus.sources):
+        if source.kind != "hub":
+            yield f"corpus.sources.{at}.revision", "Only a Hub dataset has revisions."
+            yield f"corpus.sources.{at}.by_names", "It is for a Hub dataset."
+        if source.kind != "url":
+            for name in ("secret_url", "has_secret"):
+                yield f"corpus.sources.{at}.{name}", "It is for an address."
+
+
+def _unused_by_sources(corpus: Corpus, name: str, uses: Sequence[bool], why: str) -> Reasons:
+    """Of a setting that each source may override."""
+    own = [bool(getattr(source, name)) for source in corpus.sources]
+    yield from ((f"corpus.sources.{at}.{name}", why) for at, use in enumerate(uses) if not use)
+    if not any(uses):
+        yield f"corpus.{name}", why
+    elif all(has_own for has_own, use in zip(own, uses, strict=True) if use):
+        yield f"corpus.{name}", "Each source has its own."
 
 
 def _when_training(recipe: Recipe) -> Reasons:

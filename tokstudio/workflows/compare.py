@@ -130,7 +130,7 @@ class _Sources:
             self._copied[trained] = set()
             # The training text may have gone, and is not worth a download.
             with suppress(CorpusError):
-                if all(source.kind != "hub" for source in trained.sources):
+                if not any(source.is_remote for source in trained.sources):
                     self._copied[trained] = copied(self.lines, trained, self._progress)
         return self._copied[trained]
 

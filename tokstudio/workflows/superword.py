@@ -93,7 +93,7 @@ def superword_sample(recipe: Recipe, text: CountedCorpus) -> CountedCorpus:
     is_small = text.record.text_bytes <= size * min(1, *(each.weight for each in corpus.sources))
     if 0 < corpus.sample_bytes <= size or (is_small and not corpus.sample_bytes):
         return text
-    return text.of(corpus.replace(sample_bytes=size))
+    return text.of(corpus.thinned(size))
 
 
 def _replay(words: Learned, lines: Counts, progress: Progress) -> tuple[Learned, Ids, Ints]:

@@ -9,6 +9,7 @@ from tokstudio.analysis.measure import CountedCorpus, Measured, curve_of, measur
 from tokstudio.analysis.record import TRAINING_SAMPLE, TRAINING_TEXT
 from tokstudio.analysis.sizing import Curve
 from tokstudio.analysis.word_effects import WordEffect
+from tokstudio.corpus.files.listing import pinned
 from tokstudio.engine.adapt.words import add_words
 from tokstudio.engine.learn import learn
 from tokstudio.errors import TokstudioError
@@ -51,6 +52,7 @@ def train(
     scheduler to count on. `threads` is by default the number of cores that the process may use.
     """
     require_trainable(recipe)
+    recipe = recipe.model_copy(update={"corpus": pinned(recipe.corpus, progress)})
     if recipe.base is not None:
         return adapt(recipe, cache=cache, cluster=cluster, progress=progress)
     started = time.perf_counter()

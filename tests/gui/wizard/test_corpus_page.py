@@ -8,8 +8,11 @@ from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QLineEdit, QPlai
 
 from tests.support.corpus import saved
 from tests.support.gui import PATIENCE, click, control, row_text, settle, shown_text, tick
+from tests.support.remote import card
+from tokstudio import Corpus
 from tokstudio.corpus.errors import EncodingError
 from tokstudio.corpus.record import Account, LeftOut, left_out_notice
+from tokstudio.files import app_folder
 from tokstudio.gui.wizard.corpus_page import CorpusPage
 
 
@@ -113,6 +116,15 @@ def test_pasting_text(page, wait):
     assert first_lines(page) == sources(page)[0].location == "one\ntwo"
 
 
+def look_up(page, wait, button, name):
+    click(page, button)
+    dialog = page.findChildren(QDialog)[-1]
+    dialog.name.setText(name)
+    click(dialog, "Look up")
+    wait()
+    return dialog
+
+
 def test_a_hub_dataset(page, wait, hub):
     hub.add("ada/herons", {"train.jsonl": '{"text": "From the Hub"}\n'}, kind="dataset")
     click(page, "Hub dataset")
@@ -120,11 +132,74 @@ def test_a_hub_dataset(page, wait, hub):
     name = control(dialog, "Dataset name", QLineEdit)
     for wrong in ("ada/her ons", "herons", ""):
         name.setText(wrong)
-        assert not dialog.accept_button.isEnabled()
+        assert not control(dialog, "Look up").isEnabled()
     name.setText(f"{hub.url}/datasets/ada/herons")
+    wait()
+    assert not dialog.accept_button.isEnabled() and hub.requests == []
+    QTest.keyClick(name, Qt.Key.Key_Return)
+    wait()
+    assert dialog.found.rows.toPlainText() == "From the Hub" and dialog.found.sample.isHidden()
     click(dialog, "Add")
     wait()
     assert (sources(page)[0].location, first_lines(page)) == ("ada/herons", "From the Hub")
+
+
+def test_subsets_become_sources_and_a_large_choice_a_sample(page, wait, hub, monkeypatch):
+    monkeypatch.setattr("tokstudio.gui.widgets.corpus.remote.SAMPLE_BYTES", 5000)
+    files = {
+        "en/train.txt": "<b>heron\n" * 400,
+        "en/test.txt": "egret",
+        "no/train.txt": "hegre\n" * 400,
+    }
+    about = card(*({"config_name": name, "data_dir": name} for name in ("en", "no")))
+    hub.add("ada/birds", files | {"README.md": about}, kind="dataset")
+    dialog = look_up(page, wait, "Hub dataset", "ada/birds")
+    found, table = dialog.found, dialog.found.table
+    assert [[table.item(at, place).text() for place in range(4)] for at in range(3)] == [
+        ["en", "train", "1", "3.6 KB"],
+        ["en", "test", "1", "5 bytes"],
+        ["no", "train", "1", "2.4 KB"],
+    ]
+    assert found.rows.toPlainText().startswith("<b>heron") and "no/train.txt" not in hub.served
+    assert not dialog.accept_button.isEnabled()
+    table.selectRow(2)
+    wait()
+    assert found.rows.toPlainText().startswith("hegre")
+    for row, is_large in ((0, False), (2, True)):
+        table.item(row, 0).setCheckState(Qt.CheckState.Checked)
+        assert found.sample.isVisible() == is_large
+    assert "2 sources, 2 files, 6 KB. Training will fetch only the sample." in shown_text(dialog)
+    click(dialog, "Add")
+    wait()
+    assert cells(page, 0) == ["ada/birds (en)", "ada/birds (no)"]
+    assert page.picker.corpus.sample_bytes == 5000 and "en/test.txt" not in hub.served
+
+
+def test_a_dataset_that_cannot_be_read_says_why_before_it_is_added(page, wait, hub):
+    dialog = look_up(page, wait, "Hub dataset", "ada/shut")
+    assert "no dataset ada/shut" in shown_text(dialog) and not dialog.accept_button.isEnabled()
+    hub.add("ada/shut", {"a.txt": "one"}, kind="dataset").gated = True
+    click(dialog, "Try again")
+    wait()
+    assert "accept its terms" in dialog.found.rows.toPlainText()
+    click(dialog, "Cancel")
+    assert not sources(page)
+
+
+def test_a_signed_address_is_not_in_the_draft_and_can_be_given_again(page, wait, hub, studio):
+    hub.web_query = "signature=SECRET"
+    url = f"{hub.host('a.txt', 'From afar')}?{hub.web_query}"
+    click(look_up(page, wait, "Address", url), "Add")
+    wait()
+    assert first_lines(page) == "From afar"
+    studio.autosave.save(studio.recipe)
+    assert not [path for path in app_folder("data").rglob("*.*") if b"SECRET" in path.read_bytes()]
+    studio.update({"corpus": Corpus.model_validate(studio.recipe.corpus.model_dump())})
+    wait()
+    assert "Give the whole address again" in shown_text(page)
+    click(look_up(page, wait, "Address", url), "Add")
+    wait()
+    assert (len(sources(page)), first_lines(page)) == (1, "From afar")
 
 
 def test_one_choice_of_field_serves_every_file_that_asks(page, add, wait, tmp_path):

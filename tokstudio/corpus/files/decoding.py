@@ -19,6 +19,8 @@ from tokstudio.corpus.sources import Visit
 #: From this size on, a faster library repays the time it takes to import.
 LARGE_BYTES = 1_000_000
 _WINDOWS = 48
+#: Each is a request.
+_REMOTE_WINDOWS = 12
 _EVIDENCE_BYTES = 200_000
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _LONG_ASCII = re.compile(rb"(?<![\0-\x7f])([\0-\x7f]{80})[\0-\x7f]+([\0-\x7f]{80})")
@@ -172,17 +174,20 @@ def _canonical(encoding: str) -> str:
 
 def _windows(entry: Entry, budget: int) -> Iterator[bytes] | None:
     """Runs of whole lines from all over a file, or None if all of it is within the budget."""
-    size = entry.origin.file.size
-    if not 0 < budget < size // 2:
+    size, remote = entry.origin.length, entry.origin.file.remote
+    if not 0 < budget < size // 2 or (remote and not remote.has_ranges):
         return None
+    count = _REMOTE_WINDOWS if remote else _WINDOWS
+    starts = [size * index // count for index in range(count)]
+    entry.origin.expect((start, start + budget // count) for start in starts)
 
     def window(index: int) -> bytes:
-        entry.origin.seek(size * index // _WINDOWS)
-        data = entry.origin.read(budget // _WINDOWS)
+        entry.origin.seek(starts[index])
+        data = entry.origin.read(budget // count)
         return data[data.find(b"\n") + 1 if index else 0 : data.rfind(b"\n") + 1]
 
-    windows = list(map(window, range(_WINDOWS)))
-    if sum(map(bool, windows)) > _WINDOWS // 4:
+    windows = list(map(window, range(count)))
+    if sum(map(bool, windows)) > count // 4:
         entry.origin.consumed, entry.origin.skimmed = sum(map(len, windows)), True
         return filter(None, windows)
     # The lines are longer than the windows, so the file is read from its start after all.

@@ -5,10 +5,14 @@ from __future__ import annotations
 import bz2
 import io
 import lzma
+import sys
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO, Any
 
 _CHUNK_BYTES = 1 << 16
+_MOST_UNPACKED = 1 << 25
 _Decompressor = bz2.BZ2Decompressor | lzma.LZMADecompressor
 
 
@@ -20,6 +24,28 @@ def decompressed(stream: IO[bytes], kind: Any) -> IO[bytes]:
     from xopen import xopen
 
     return xopen(stream, "rb", threads=0, format=kind)
+
+
+def unpacked_start(data: bytes, kind: str) -> tuple[bytes, int]:
+    """What the start of a compressed file unpacks to, and how many of its bytes that took."""
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    makers: dict[str, Callable[[], Any]] = {
+        "gz": lambda: zlib.decompressobj(16 + zlib.MAX_WBITS),
+        "bz2": bz2.BZ2Decompressor,
+        "xz": lzma.LZMADecompressor,
+        "zst": zstd.ZstdDecompressor,
+    }
+    text, rest = bytearray(), data
+    # Reading the file in earnest says what is wrong with it.
+    with suppress(zlib.error, lzma.LZMAError, zstd.ZstdError, OSError):
+        while rest and len(text) < _MOST_UNPACKED:
+            decompressor = makers[kind]()
+            text += decompressor.decompress(rest, _MOST_UNPACKED - len(text))
+            rest = decompressor.unused_data
+    return bytes(text), len(data) - len(rest)
 
 
 class _Streams(io.RawIOBase):

@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import xxhash
 
 from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.files.outputs import Outputs, is_output, own_folders
+from tokstudio.corpus.patterns import Patterns
 from tokstudio.corpus.sources import Visit, readable_path, source_name
 from tokstudio.files import is_scaffolding, user_path
 from tokstudio.filetypes import ALONE, DatasetLayout, Neighbours, clutter
-from tokstudio.recipe.corpus import HUB_PREFIX, SAMPLE_NAME
+from tokstudio.progress import SILENT, Progress
+from tokstudio.recipe.corpus import HUB_PREFIX, SAMPLE_NAME, Corpus
+
+if TYPE_CHECKING:
+    from tokstudio.hub.stores import Remote
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +36,25 @@ class File:
     #: Pasted text and the sample are held in memory.
     content: bytes | None = None
     neighbours: Neighbours = ALONE
+    #: Where to fetch it, if it is not on this machine. `path` is then its address.
+    remote: Remote | None = None
+    #: What stands for its content in a hash. If there is nothing, the content is read for that.
+    version: str = ""
+    #: At most one of these says which part is read: row groups of Parquet, runs of whole lines, or
+    #: the lines that begin within so many bytes of a compressed file.
+    groups: tuple[int, ...] = ()
+    ranges: tuple[tuple[int, int], ...] = ()
+    most_unpacked: int = 0
+    #: How many of the file's bytes that part is.
+    part_size: int = 0
+
+    @property
+    def read_size(self) -> int:
+        return self.part_size or self.size
+
+    def unkept(self) -> File:
+        """The same file, for a process that should leave no copy of it on its disk."""
+        return replace(self, remote=replace(self.remote, keeps=False)) if self.remote else self
 
 
 def list_files(visit: Visit) -> list[File]:
@@ -43,8 +68,24 @@ def list_files(visit: Visit) -> list[File]:
             return [File(source_name(source), len(content), content=content)]
         case "hub":
             return _hub_files(visit)
+        case "url":
+            return _url_files(visit)
         case "path":
             return _local_files(source.location, visit)
+
+
+def pinned(corpus: Corpus, progress: Progress = SILENT) -> Corpus:
+    """With each Hub dataset at the commit that it is at now, for a job to keep to and to record."""
+    sources = list(corpus.sources)
+    commits: dict[tuple[str, str], str] = {}
+    for index, source in enumerate(sources):
+        if source.kind == "hub":
+            from tokstudio.hub.datasets import Dataset
+
+            if (key := (source.location, source.revision)) not in commits:
+                commits[key] = Dataset(*key, progress).commit
+            sources[index] = source.replace(revision=commits[key])
+    return corpus.replace(sources=sources)
 
 
 def stamp_of(files: list[File]) -> str:
@@ -89,18 +130,71 @@ def _sample(name: str) -> str:
 
 
 def _hub_files(visit: Visit) -> list[File]:
-    from tokstudio.hub.download import dataset_files
+    from tokstudio.hub.datasets import Dataset
+    from tokstudio.hub.layout import in_main_format
 
-    files, layout = [], DatasetLayout(raw=visit.corpus.raw_datasets)
-    for path in dataset_files(visit.source.location, visit.progress):
-        # The Hub's cache keeps a repository's files under snapshots/<commit>/.
-        inside = path.as_posix().rpartition("/snapshots/")[2].partition("/")[2]
-        status = path.stat()
-        visit.ledger.find(status.st_size)
-        if reason := reason_to_leave_out(inside, visit) or layout.reason_to_leave_out(inside):
-            visit.ledger.leave_file(inside, reason, status.st_size)
+    source, corpus = visit.source, visit.corpus
+    dataset = Dataset(source.location, source.revision, visit.progress)
+    if source.by_names:
+        paths = dataset.paths_by_name()
+    else:
+        subset = source.subset or (corpus.subset if source.has_subsets else "")
+        trial = Patterns(corpus, source).reason_to_leave_out
+        is_included = (lambda path: not trial(path)) if corpus.include else None
+        paths = dataset.paths(subset, source.split or corpus.split, is_included)
+    layout = DatasetLayout(raw=corpus.raw_datasets)
+    reasons = {
+        path: visit.patterns.reason_to_leave_out(path) or layout.reason_to_leave_out(path)
+        for path in paths
+    }
+    if not (source.by_names or corpus.include):
+        wanted = [path for path in paths if not reasons[path]]
+        others = set(wanted).difference(in_main_format(wanted))
+        reasons |= dict.fromkeys(others, "not in the dataset's main format")
+    files = _remote_files({path: dataset.remote(path) for path in paths}, reasons, visit)
+    return [replace(file, version="") for file in files] if source.by_names else files
+
+
+def _url_files(visit: Visit) -> list[File]:
+    from tokstudio.hub.stores import find
+
+    source = visit.source
+    if source.has_secret and not source.secret_url:
+        raise CorpusError(
+            f"The address {source.location} had a password or a query, which is never saved.",
+            "Give the whole address again, in place of this source.",
+        )
+    found = find(source.location, source.secret_url or source.location, visit.progress)
+    # The order and the rules are those of the same files in a folder.
+    found = {inside: found[inside] for inside in sorted(found, key=_place_in_walk)}
+    names = {inside.rpartition("/")[2] for inside in found}
+    layout = DatasetLayout(found, raw=visit.corpus.raw_datasets)
+    reasons = {
+        path: path and (reason_to_leave_out(path, visit, names) or layout.reason_to_leave_out(path))
+        for path in found
+    }
+    neighbours = Neighbours.of([inside for inside in found if not reasons[inside]])
+    reasons = {path: why or page_part(path, neighbours, visit) for path, why in reasons.items()}
+    return [replace(file, neighbours=neighbours) for file in _remote_files(found, reasons, visit)]
+
+
+def _place_in_walk(inside: str) -> tuple[list[str], str]:
+    *folders, name = inside.split("/")
+    return folders, name
+
+
+def _remote_files(
+    found: Mapping[str, Remote], reasons: Mapping[str, str], visit: Visit
+) -> list[File]:
+    files = []
+    for inside, remote in found.items():
+        visit.ledger.find(remote.size)
+        if reasons[inside]:
+            visit.ledger.leave_file(inside, reasons[inside], remote.size)
         else:
-            files.append(File(str(path), status.st_size, status.st_mtime_ns, inside))
+            files.append(
+                File(remote.name, remote.size, inside=inside, remote=remote, version=remote.version)
+            )
     return files
 
 

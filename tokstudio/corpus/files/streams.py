@@ -5,24 +5,33 @@ from __future__ import annotations
 import codecs
 import io
 import os
+import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 import xxhash
 
 from tokstudio.corpus import limits
 from tokstudio.corpus.errors import CorpusError
 from tokstudio.corpus.files.listing import File, unreadable
+from tokstudio.corpus.files.parts import Ranges
 from tokstudio.corpus.sources import readable_path
 from tokstudio.display import byte_size
 from tokstudio.filetypes import ALONE, Neighbours
+from tokstudio.progress import SILENT, Progress
+
+if TYPE_CHECKING:
+    from tokstudio.hub.ranges import RemoteFile
 
 BLOCK_BYTES = 1 << 21
 _NEAR_BYTES = 1 << 15
+#: For a quick look at a remote file.
+_SMALL_BLOCK_BYTES = 1 << 18
+_PARQUET = b"PAR1\x15"
 #: What may come before the first character, in UTF-8 or UTF-16.
 _PADDING = codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\0 \t\r\n"
 
@@ -30,9 +39,16 @@ _PADDING = codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\0 \t\r\n"
 class Tracked(io.RawIOBase):
     """A file that hashes what is read from it in order, and tells `on_read` how much that is."""
 
-    def __init__(self, file: File, on_read: Callable[[int], None]) -> None:
+    def __init__(
+        self, file: File, on_read: Callable[[int], None], progress: Progress = SILENT
+    ) -> None:
         self.file = file
-        self.label = readable_path(file.path)
+        self.label = readable_path(file.path) + " (the part that is read)" * bool(file.part_size)
+        #: How many bytes there are to read, and the most that one block should hold.
+        self.length = file.part_size if file.ranges else file.size
+        self.block_limit = sys.maxsize
+        #: The whole of a remote file, for a format that finds its own way in it.
+        self.fetcher: RemoteFile | None = None
         #: How many of the file's bytes have been read.
         self.consumed = 0
         #: True if a glimpse jumped over parts of the file.
@@ -41,7 +57,33 @@ class Tracked(io.RawIOBase):
         self._on_read = on_read
         self._hasher = xxhash.xxh3_128()
         self._hashed = self._position = 0
-        self._raw = io.FileIO(file.path) if file.content is None else io.BytesIO(file.content)
+        if file.remote:
+            from tokstudio.hub.ranges import RemoteFile
+
+            self.fetcher = RemoteFile(file.remote, progress)
+        raw: Any = self.fetcher or (
+            io.FileIO(file.path) if file.content is None else io.BytesIO(file.content)
+        )
+        self._raw: IO[bytes] = cast(IO[bytes], Ranges(raw, file.ranges)) if file.ranges else raw
+
+    def head(self, *, is_quick: bool) -> bytes:
+        """The first block. A remote file begins to fetch what will be wanted after it."""
+        if fetcher := self.fetcher:
+            if self.file.path.lower().endswith(".parquet"):
+                if (mark := self.read(len(_PARQUET))) == _PARQUET:
+                    return mark
+                self.rewind()
+            fetcher.least = _SMALL_BLOCK_BYTES // 4
+            if is_quick or self.file.most_unpacked:
+                self.block_limit = _SMALL_BLOCK_BYTES
+            if self.file.ranges or not is_quick:
+                fetcher.expect(self.file.ranges or [(0, self.file.read_size)])
+        return self.read_block(BLOCK_BYTES)
+
+    def expect(self, spans: Iterable[tuple[int, int]]) -> None:
+        """Say what will be read next, if that is not simply what follows."""
+        if self.fetcher and not self.file.ranges:
+            self.fetcher.expect(spans)
 
     def readable(self) -> bool:
         return True
@@ -60,7 +102,8 @@ class Tracked(io.RawIOBase):
 
     def read_block(self, size: int) -> bytes:
         """About `size` bytes. Ending on a line end, if one is near, saves copying them later."""
-        if self._position + size < self.file.size:
+        size = min(size, self.block_limit)
+        if self._position + size < self.length:
             self._raw.seek(self._position + size)
             size += self._raw.read(min(size, _NEAR_BYTES)).find(b"\n") + 1
             self._raw.seek(self._position)
@@ -78,7 +121,7 @@ class Tracked(io.RawIOBase):
 
     def advance(self, size: int) -> None:
         """Count bytes as read. A library that reads the file by its path is accounted for so."""
-        size = min(size, self.file.size - self.consumed)
+        size = min(size, self.file.read_size - self.consumed)
         self.consumed += size
         self._on_read(size)
 
@@ -95,14 +138,17 @@ class Tracked(io.RawIOBase):
 
     def digest(self) -> bytes:
         """The hash of the whole file. What has not been read in order is read now."""
-        if self._hashed < self.file.size:
+        if self._hashed < self.length and not self.file.version:
+            self.expect([(self._hashed, self.length)])
             self.seek(self._hashed)
             while self._next(BLOCK_BYTES):
                 self._on_read(0)
         self.advance(self.file.size)
-        return self._hasher.digest()
+        return self.file.version.encode() or self._hasher.digest()
 
     def changed(self) -> bool:
+        if self.fetcher:
+            return self.fetcher.has_changed()
         if self.file.content is not None:
             return False
         status = os.stat(self.file.path)  # noqa: PTH116 (pathlib is slow for 100,000 files)
@@ -115,9 +161,9 @@ class Tracked(io.RawIOBase):
 
     def _next(self, size: int) -> bytes:
         # A file that grows is read to its listed size only, and then reported as changed.
-        left = max(0, self.file.size - self._position)
+        left = max(0, self.length - self._position)
         data = self._raw.read(left if size < 0 else min(size, left)) if left else b""
-        if self._position <= self._hashed < self._position + len(data):
+        if self._position <= self._hashed < self._position + len(data) and not self.file.version:
             self._hasher.update(memoryview(data)[self._hashed - self._position :])
             self._hashed = self._position + len(data)
         self._position += len(data)
@@ -125,10 +171,12 @@ class Tracked(io.RawIOBase):
 
 
 @contextmanager
-def opened(file: File, on_read: Callable[[int], None]) -> Iterator[Tracked]:
+def opened(
+    file: File, on_read: Callable[[int], None], progress: Progress = SILENT
+) -> Iterator[Tracked]:
     """Open a listed file, and raise an error at the end if it is no longer what was listed."""
     try:
-        with Tracked(file, on_read) as tracked:
+        with Tracked(file, on_read, progress) as tracked:
             try:
                 yield tracked
             except CorpusError:
@@ -192,7 +240,7 @@ class Entry:
     @contextmanager
     def on_disk(self) -> Iterator[str]:
         """A path to the entry, for formats that are read out of order. It may be a passing copy."""
-        if self.is_file:
+        if self.is_file and not self.origin.fetcher:
             yield self.origin.file.path
             return
         with tempfile.TemporaryDirectory(prefix="tokstudio-") as folder:
@@ -203,7 +251,7 @@ class Entry:
 
     def advance_to(self, share: float) -> None:
         """Account for a library that has read this share of the entry by its path."""
-        done = int(share * self.origin.file.size) if self.is_file else self.origin.consumed
+        done = int(share * self.origin.file.read_size) if self.is_file else self.origin.consumed
         self.origin.advance(done - self.origin.consumed)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import stat
@@ -18,6 +19,7 @@ from tokstudio.corpus import limits
 from tokstudio.corpus.errors import CorpusError, DamagedError, NotTextError
 from tokstudio.corpus.files.decompressing import decompressed
 from tokstudio.corpus.files.listing import File, page_part, reason_to_leave_out
+from tokstudio.corpus.files.parts import FirstLines
 from tokstudio.corpus.files.streams import BLOCK_BYTES, Entry, Tracked, opened
 from tokstudio.corpus.patterns import Patterns
 from tokstudio.corpus.sources import Visit, readable_path
@@ -56,14 +58,20 @@ def read_entries(tracked: Tracked, visit: Visit, read_entry: ReadEntry[Part]) ->
     entry = Entry(
         file.path.lower(),
         tracked.label,
-        read(BLOCK_BYTES),
+        tracked.head(is_quick=visit.is_quick),
         read,
         tracked,
-        file.size,
+        file.read_size,
         file.neighbours,
         readable_path(file.inside),
     )
     return _read(entry, visit, read_entry)
+
+
+def container_of(head: bytes) -> str:
+    """The kind of archive or compression that starts so, or ""."""
+    found = _CONTAINER.match(head)
+    return str(found.lastgroup) if found else ""
 
 
 def may_be_archive(file: File) -> bool:
@@ -107,7 +115,10 @@ def _members(entry: Entry, kind: str, visit: Visit) -> Iterator[Entry]:
 
 def _decompressed(entry: Entry, kind: str) -> Iterator[Entry]:
     with intact(entry.label), decompressed(entry.stream(), kind) as stream:
-        yield _inner(entry, stream, entry.size)
+        most = entry.origin.file.most_unpacked
+        yield _inner(
+            entry, io.BufferedReader(FirstLines(stream, most)) if most else stream, entry.size
+        )
 
 
 def _zip_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
@@ -184,7 +195,7 @@ def _tar_members(entry: Entry, visit: Visit) -> Iterator[Entry]:
                 continue
             visit.ledger.find(member.size)
             if neighbours is ALONE and concerns_pages(member.name):
-                found = _neighbours(entry, list(_names(entry)), visit)
+                found = _neighbours(entry, list(_names(entry, visit)), visit)
                 neighbours = found._replace(json_is_code=False)
             why_not = page_part(member.name, neighbours, visit) if member.isfile() else "a link"
             why_not = why_not or layout.reason_to_leave_out(member.name)
@@ -203,7 +214,7 @@ class _TarLayout(DatasetLayout):
     def __init__(self, tar: Entry, visit: Visit) -> None:
         super().__init__(raw=visit.corpus.raw_datasets)
         self._progress = visit.progress
-        self._first, self._all = _names(tar), _names(tar, whole=True)
+        self._first, self._all = _names(tar, visit), _names(tar, visit, whole=True)
 
     def reason_to_leave_out(self, path: str) -> str:
         self.add(path)
@@ -219,14 +230,16 @@ class _TarLayout(DatasetLayout):
         self._all.close()
 
 
-def _names(tar: Entry, *, whole: bool = False) -> Generator[str]:
+def _names(tar: Entry, visit: Visit, *, whole: bool = False) -> Generator[str]:
     """From a second look at its file. There are none for a tar file inside another archive."""
     file = tar.origin.file
-    if tar.inside != readable_path(file.inside):
+    if tar.inside != readable_path(file.inside) or (file.remote and visit.is_quick):
         return
     # Reading it in earnest says what is wrong with it.
     with suppress(DamagedError), intact(tar.label), ExitStack() as stack:
-        stream: IO[bytes] = stack.enter_context(Path(file.path).open("rb"))
+        stream: IO[bytes] = io.BufferedReader(
+            stack.enter_context(Tracked(file, lambda _: None, visit.progress)), BLOCK_BYTES
+        )
         if tar.depth and (packed := _CONTAINER.match(stream.read(tarfile.BLOCKSIZE))):
             stream.seek(0)
             stream = stack.enter_context(decompressed(stream, packed.lastgroup))
@@ -269,7 +282,7 @@ def _inner(
 
     def read(size: int) -> bytes:
         with intact(outer.label):
-            data = stream.read(size)
+            data = stream.read(min(size, outer.origin.block_limit))
         outer.origin.unpacked(len(data), outer.depth)
         return data
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,9 +16,11 @@ import pyarrow.ipc
 
 from tokstudio.corpus.batch import Batch, Rows
 from tokstudio.corpus.errors import DamagedError, RecordError
+from tokstudio.corpus.files.listing import File
 from tokstudio.corpus.files.scans import scans_for
-from tokstudio.corpus.files.streams import BLOCK_BYTES, Entry
+from tokstudio.corpus.files.streams import BLOCK_BYTES, Entry, opened
 from tokstudio.corpus.formats.arrow import table_rows
+from tokstudio.corpus.formats.counts import may_name_counts
 from tokstudio.corpus.formats.fields import (
     EXAMPLE_RECORDS,
     Examples,
@@ -34,44 +37,125 @@ from tokstudio.machine import thread_count
 
 _MOST_ROWS = 16_384
 _GLIMPSED_GROUPS = 16
+_PAGE_BYTES = 1 << 20
+_REMOTE_BUFFER_BYTES = 1 << 16
+
+
+class ParquetLayout(NamedTuple):
+    #: The stored bytes of the footer, and of each row group.
+    footer: int
+    groups: list[int]
+    #: Of those, the share that is in the columns that the text may come from.
+    text_share: float
+
+
+def parquet_layout(listed: File, visit: Visit) -> ParquetLayout:
+    """From the footer alone."""
+    with opened(listed, lambda _: None, visit.progress) as tracked:
+        entry = Entry(listed.path, tracked.label, b"", tracked.read, tracked, listed.size)
+        with _opened(entry) as source:
+            file = _parquet_file(source, entry, visit)
+            groups = range(file.num_row_groups)
+            sizes = [sum(end - start for start, end in _chunks(file, [g], None)) for g in groups]
+            text = _chunks(file, groups, _columns_to_examine(file.schema_arrow, visit))
+            share = sum(end - start for start, end in text) / max(1, sum(sizes))
+            return ParquetLayout(file.metadata.serialized_size, sizes, share)
 
 
 def read_parquet(entry: Entry, visit: Visit) -> Iterator[Rows]:
-    import pyarrow.parquet as pq
-
+    origin = entry.origin
     with _opened(entry) as source:
-        # Without these settings a whole row group is held at once, and it may be the whole file.
-        file = pq.ParquetFile(
-            source, pre_buffer=False, buffer_size=BLOCK_BYTES // 2, page_checksum_verification=True
-        )
-        sums, groups = visit.ledger.file, map(file.metadata.row_group, range(file.num_row_groups))
-        total = sums.held = file.metadata.num_rows
-        sums.require("rows", total, sum(group.num_rows for group in groups))
+        file, sums = _parquet_file(source, entry, visit), visit.ledger.file
+        rows = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
+        sums.require("rows", file.metadata.num_rows, sum(rows))
+        groups = list(origin.file.groups or range(len(rows)))
+        total = sums.held = sum(rows[group] for group in groups)
         if not total:
             return
-        textual = _textual(file.schema_arrow, visit)
-        size = min(EXAMPLE_RECORDS, _rows_a_batch(file))
-        if (first := next(file.iter_batches(size, columns=textual), None)) is None:
+        # Arrow's threads must not call into Python, where a remote file is read.
+        batches = partial(file.iter_batches, use_threads=thread_count() > 1 and not origin.fetcher)
+        size, schema = min(EXAMPLE_RECORDS, _rows_a_batch(file)), file.schema_arrow
+        examined = _columns_to_examine(schema, visit) if origin.fetcher else _textual(schema, visit)
+        leading = [next(group for group in groups if rows[group])] if origin.fetcher else groups
+        if (first := next(batches(size, leading, examined), None)) is None:
             return
-        fields = choose_fields(_examples(first, file.schema_arrow, visit), entry.label, visit)
+        fields = choose_fields(_examples(first, schema, visit), entry.label, visit)
         columns = None if visit.columns else fields.columns
+        if origin.fetcher and entry.is_file and not visit.is_quick:
+            origin.expect(_chunks(file, groups, columns))
         done = 0
-        for batch in _parquet_batches(file, columns, entry, visit):
+        for batch in _parquet_batches(
+            file, partial(batches, columns=columns), groups, entry, visit
+        ):
             entry.advance_to((done + len(batch)) / total)
             yield _batch_rows(batch, done, fields, entry, visit)
             done += len(batch)
 
 
+def _parquet_file(source: pa.NativeFile, entry: Entry, visit: Visit) -> Any:
+    import pyarrow.parquet as pq
+
+    metadata, buffer = None, BLOCK_BYTES // 2
+    if entry.is_file and entry.origin.fetcher:
+        # Arrow would take the last 64 KB, however short the footer.
+        size, buffer = source.size(), _REMOTE_BUFFER_BYTES if visit.is_quick else buffer
+        end = source.read_at(8, max(0, size - 8))
+        length = min(size, 8 + int.from_bytes(end[:4], "little") * end.endswith(b"PAR1"))
+        metadata = pq.read_metadata(pa.BufferReader(source.read_at(length, size - length)))
+    # Without these settings a whole row group is held at once, and it may be the whole file.
+    return pq.ParquetFile(
+        source,
+        metadata=metadata,
+        pre_buffer=False,
+        buffer_size=buffer,
+        page_checksum_verification=True,
+    )
+
+
+def _columns_to_examine(schema: pa.Schema, visit: Visit) -> list[str]:
+    """To choose the fields. Where their names settle that, no other column need be fetched."""
+    textual, named = _textual(schema, visit), [*(visit.text_fields or ["text"]), visit.pair_field]
+    wanted = {name if name in textual else name.partition(".")[0] for name in named if name}
+    is_settled = wanted <= set(textual) and not visit.offers_fields
+    return [
+        name for name in textual if name in wanted or may_name_counts(name, visit) or not is_settled
+    ]
+
+
+def _chunks(
+    file: Any, groups: Iterable[int], columns: list[str] | None
+) -> Iterator[tuple[int, int]]:
+    """Where these columns of these row groups lie in the file."""
+    paths = (file.schema.column(index).path for index in range(file.metadata.num_columns))
+    starts = tuple(f"{name}." for name in columns or ())
+    leaves = [
+        at for at, path in enumerate(paths) if columns is None or f"{path}.".startswith(starts)
+    ]
+    for group in map(file.metadata.row_group, groups):
+        for chunk in map(group.column, leaves):
+            start = min(
+                filter(None, (chunk.dictionary_page_offset, chunk.data_page_offset)), default=0
+            )
+            yield start, start + chunk.total_compressed_size
+
+
 def _parquet_batches(
-    file: Any, columns: list[str] | None, entry: Entry, visit: Visit
+    file: Any, batches: Callable[..., Any], groups: list[int], entry: Entry, visit: Visit
 ) -> Iterable[pa.RecordBatch]:
-    size, groups = _rows_a_batch(file), file.metadata.num_row_groups
-    if not 0 < visit.glimpse < _unpacked_size(file) // 2 or groups == 1 or not entry.is_file:
-        return file.iter_batches(size, columns=columns, use_threads=thread_count() > 1)  # type: ignore[no-any-return]
-    entry.origin.skimmed = True
-    chosen = np.unique(np.linspace(0, groups - 1, _GLIMPSED_GROUPS, dtype=int)).tolist()
-    size = max(1, size * visit.glimpse // BLOCK_BYTES // len(chosen))
-    firsts = (next(file.iter_batches(size, [group], columns), None) for group in chosen)
+    size, origin = _rows_a_batch(file), entry.origin
+    if origin.fetcher and visit.is_quick:
+        size = max(1, size // 8)
+    unpacked = _unpacked_size(file) * len(groups) // file.num_row_groups
+    if not 0 < visit.glimpse < unpacked // 2 or len(groups) == 1 or not entry.is_file:
+        return batches(size, groups)  # type: ignore[no-any-return]
+    origin.skimmed, count = True, _GLIMPSED_GROUPS
+    if remote := origin.file.remote:
+        # Each group costs at least a page.
+        page = min(_PAGE_BYTES, 1 + remote.size // file.num_row_groups)
+        count = max(1, min(count, visit.glimpse // page)) if remote.has_ranges else 1
+    chosen = np.unique(np.linspace(0, len(groups) - 1, count, dtype=int)).tolist()
+    size = max(1, _rows_a_batch(file) * visit.glimpse // BLOCK_BYTES // len(chosen))
+    firsts = (next(batches(size, [groups[index]]), None) for index in chosen)
     return (batch for batch in firsts if batch is not None)
 
 
@@ -119,8 +203,14 @@ def _streams(source: pa.NativeFile) -> Iterator[pa.RecordBatch]:
 
 @contextmanager
 def _opened(entry: Entry) -> Iterator[pa.NativeFile]:
-    # Arrow takes a name that is not UTF-8 only as bytes.
-    with entry.on_disk() as path, pa.OSFile(os.fsencode(path)) as source:
+    with ExitStack() as stack:
+        if entry.is_file and entry.origin.fetcher:
+            entry.origin.fetcher.seek(0)
+            source = pa.PythonFile(entry.origin.fetcher, "r")
+        else:
+            # Arrow takes a name that is not UTF-8 only as bytes.
+            path = os.fsencode(stack.enter_context(entry.on_disk()))
+            source = stack.enter_context(pa.OSFile(path))
         try:
             yield source
         except (pa.ArrowException, OSError, UnicodeError) as error:
@@ -143,7 +233,7 @@ def _holds_text(kind: pa.DataType, visit: Visit) -> bool:
 
 
 def _examples(batch: pa.RecordBatch, schema: pa.Schema, visit: Visit) -> Examples:
-    textual = _textual(schema, visit)
+    textual = _textual(batch.schema, visit)
     head = batch.select(textual).slice(0, EXAMPLE_RECORDS)
     records = [dict.fromkeys(schema.names)]
     for index in range(len(head)):

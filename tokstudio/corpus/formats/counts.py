@@ -154,6 +154,10 @@ def choose_counts(
     return None
 
 
+def may_name_counts(name: str, visit: Visit) -> bool:
+    return any(_find(each, [name]) for each in (*_NAMES, visit.count_field))
+
+
 def _find(name: str, columns: Iterable[str]) -> str:
     alike = [each for each in columns if each.strip().casefold() == name.strip().casefold()]
     return name if name in alike else next(iter(alike), "")

@@ -136,7 +136,7 @@ def _read_start(file: File, visit: Visit, documents: list[str]) -> bool:
     """Add the first documents, and say whether they are all."""
     room = _MOST_CHARACTERS
     with (
-        opened(file, lambda _: visit.progress.check()) as tracked,
+        opened(file, lambda _: visit.progress.check(), visit.progress) as tracked,
         closing(read_file(tracked, visit)) as parts,
     ):
         for rows in parts:

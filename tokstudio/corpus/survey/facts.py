@@ -8,6 +8,7 @@ from typing import Literal
 from tokstudio.corpus.errors import Candidate
 from tokstudio.corpus.record import Account
 from tokstudio.errors import TokstudioError
+from tokstudio.recipe.corpus import Source
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,18 @@ class Contents:
     #: Why the file is not read, and what would stop a training in it.
     left_out: str = ""
     fault: str = ""
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One split of one subset of a Hub dataset, or all that is at an address."""
+
+    source: Source
+    subset: str
+    split: str
+    files: int
+    size: int
+    is_default: bool
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokstudio.corpus.batch import Rows
+from tokstudio.corpus.drawing import draw
 from tokstudio.corpus.errors import RecordError
 from tokstudio.corpus.files.listing import File, list_files
 from tokstudio.corpus.files.streams import Tracked, opened
@@ -29,6 +30,12 @@ Item = TypeVar("Item")
 _MOST_FILES = 2000
 _MOST_MEMBERS = 5000
 _LEAST_BYTES_A_FILE = 250_000
+#: Each remote file costs requests, and often a footer and a page.
+_MOST_REMOTE_FILES = 32
+_LEAST_BYTES_A_REMOTE_FILE = 1_000_000
+#: What a glimpse of a remote source may fetch, and how many times as large a sample must be.
+_REMOTE_BYTES = 8_000_000
+_SAMPLE_TO_GLIMPSE = 8
 #: A file that is jumped through is seen in about so many places.
 _PLACES = 32
 _LINES_BUDGET = 1_000_000
@@ -85,34 +92,53 @@ class Glimpse:
         return (text for rows in self.rows for text in rows.batch.texts())
 
 
-def glimpse(corpus: Corpus, source: Source, budget: int, progress: Progress = SILENT) -> Glimpse:
-    """About `budget` bytes of a source, or all of it if it is not much larger than that."""
-    visit = Visit(corpus, source, progress, glimpse=2 * budget)
-    seen = Glimpse(visit, list_files(visit))
-    sizes = np.array([file.size for file in seen.files], float)
+def glimpse(
+    corpus: Corpus,
+    source: Source,
+    budget: int,
+    progress: Progress = SILENT,
+    *,
+    describes: bool = False,
+) -> Glimpse:
+    """About `budget` bytes of a source, or all of it if it is not much larger than that.
+
+    Unless it `describes` the source, it fetches little beside what a small sample does anyway.
+    """
+    visit = Visit(corpus, source, progress, glimpse=2 * budget, offers_fields=describes)
+    seen = Glimpse(visit, files := list_files(visit))
+    affordable = corpus.drawn_bytes / _SAMPLE_TO_GLIMPSE / max(1, len(corpus.sources))
+    if not describes and 0 < affordable < _REMOTE_BYTES:
+        files, _ = draw([(visit, files)], min(budget, affordable))[0]
+    sizes = np.array([file.read_size for file in files], float)
     chances, taken = np.ones(len(sizes)), np.arange(len(sizes))
-    if seen.size > 2 * budget or len(sizes) > _MOST_FILES:
-        chances, taken = _some_files(sizes, budget)
+    most = _MOST_REMOTE_FILES if source.is_remote else _MOST_FILES
+    if sizes.sum() > 2 * budget or len(sizes) > most:
+        least = _LEAST_BYTES_A_REMOTE_FILE if source.is_remote else _LEAST_BYTES_A_FILE
+        chances, taken = _some_files(sizes, budget, least, most)
         share = budget / max(1, sizes[taken].sum())
         visit.glimpse = max(_LEAST_BYTES_A_FILE, int(share * sizes[taken].max()))
+        if source.is_remote:
+            visit.glimpse = min(visit.glimpse, _LEAST_BYTES_A_REMOTE_FILE // 2)
     # Scaled so that the files taken add up to the true size and the true number of files.
     stands_for = 1 / chances[taken]
     bytes_scales = stands_for * max(1, seen.size) / max(1, float(stands_for @ sizes[taken]))
-    file_scales = stands_for * len(sizes) / max(1, stands_for.sum())
-    _extract_ahead([seen.files[index] for index in taken], visit)
+    file_scales = stands_for * len(seen.files) / max(1, stands_for.sum())
+    _extract_ahead([files[index] for index in taken], visit)
     for index, bytes_scale, file_scale in zip(taken, bytes_scales, file_scales, strict=True):
-        _glimpse_file(seen.files[index], seen, float(bytes_scale), float(file_scale))
-    if len(taken) < len(sizes):
+        _glimpse_file(files[index], seen, float(bytes_scale), float(file_scale))
+    if sizes[taken].sum() < seen.size or len(taken) < len(seen.files):
         seen.complete, seen.places = False, min(seen.places, len(taken))
     return seen
 
 
-def _some_files(sizes: NDArray[np.float64], budget: int) -> tuple[NDArray[np.float64], Ints]:
+def _some_files(
+    sizes: NDArray[np.float64], budget: int, least: int, most: int
+) -> tuple[NDArray[np.float64], Ints]:
     """Each file's chance, and those taken. Half go by size, so that no large one is missed."""
     shares = 1 / len(sizes) + sizes / max(1, sizes.sum())
     shares /= shares.sum()
-    typical = float(shares @ np.minimum(sizes, _LEAST_BYTES_A_FILE))
-    count = min(_MOST_FILES, 1 + int(budget / max(1, typical)))
+    typical = float(shares @ np.minimum(sizes, least))
+    count = min(most, 1 + int(budget / max(1, typical)))
     if count >= len(sizes):
         return np.ones(len(sizes)), np.arange(len(sizes))
     hits = np.searchsorted(np.cumsum(shares), (np.arange(count) + 0.5) / count)
@@ -144,7 +170,7 @@ def _glimpse_file(file: File, seen: Glimpse, bytes_scale: float, file_scale: flo
             if taken > 2 * visit.glimpse or count == _MOST_MEMBERS:
                 from_start, tracked.skimmed = not tracked.skimmed, True
                 break
-    scale = file.size / max(1, tracked.consumed) if tracked.skimmed else 1
+    scale = file.read_size / max(1, tracked.consumed) if tracked.skimmed else 1
     if tracked.skimmed and (members := visit.ledger.passed - passed) > taken / 2:
         # Much of a zip file of small members is their list, which was read whole and is exact.
         scale = max(scale, (visit.ledger.found - found) / members)
@@ -160,14 +186,16 @@ def _glimpse_file(file: File, seen: Glimpse, bytes_scale: float, file_scale: flo
 
 @contextmanager
 def _skimmed(file: File, visit: Visit) -> Iterator[Tracked]:
-    with opened(file, lambda _: visit.progress.check()) as tracked:
+    with opened(file, lambda _: visit.progress.check(), visit.progress) as tracked:
         try:
             yield tracked
-        except RecordError:
-            if tracked.skimmed:
+        except RecordError as error:
+            if tracked.skimmed and not file.remote:
                 # Lines were jumped over, so only reading up to the fault can say where it is.
                 tracked.rewind()
                 deque(read_file(tracked, replace(visit, glimpse=0)), maxlen=0)
+            elif tracked.skimmed:
+                raise RecordError(f"A line of {tracked.label}", error.fault) from None
             raise
 
 

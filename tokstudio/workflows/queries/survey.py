@@ -28,7 +28,7 @@ def survey(corpus: Corpus, *, statistics: bool = True, progress: Progress = SILE
     for done, source in enumerate(corpus.sources):
         progress.report("Looking at the corpus", done, len(corpus.sources))
         try:
-            seen = glimpse(corpus, source, budget, progress)
+            seen = glimpse(corpus, source, budget, progress, describes=True)
         except TokstudioError as error:
             sources.append(_faulty(corpus, source, error, budget, progress))
             continue
@@ -52,7 +52,9 @@ def _faulty(
     facts = SourceFacts(candidates=error.candidates if isinstance(error, FieldError) else ())
     if isinstance(error, RecordError):
         with suppress(TokstudioError):
-            facts = _facts(glimpse(corpus.replace(skip_bad=True), source, budget, progress))
+            facts = _facts(
+                glimpse(corpus.replace(skip_bad=True), source, budget, progress, describes=True)
+            )
     return replace(facts, error=error, stamp=local_stamp(corpus, source, progress))
 
 

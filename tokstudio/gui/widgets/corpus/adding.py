@@ -7,14 +7,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, Signal
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
+from tokstudio.gui.studio import Studio
 from tokstudio.gui.theme import IconView
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.boxes import GAP, MARGIN, SECTION, STRETCH, column, restyle, row
 from tokstudio.gui.widgets.buttons import Button
 from tokstudio.gui.widgets.text import Label
-from tokstudio.hub.names import repo_problem
 from tokstudio.recipe.corpus import SAMPLE_NAME, Source
 
 _FORMATS = (
@@ -26,21 +26,22 @@ _FORMATS = (
 class SourceChooser(QObject):
     """Asks the user for sources, and takes what is dropped on the widgets that it watches."""
 
-    #: A list of sources, which is never empty.
-    chosen = Signal(list)
+    #: A list of sources, which is never empty, and the size of a sample to take, or 0.
+    chosen = Signal(list, object)
     #: Whether something that could be added is being dragged over a watched widget.
     hovering = Signal(bool)
 
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, studio: Studio) -> None:
         super().__init__(parent)
-        self._parent = parent
+        self._parent, self._studio = parent, studio
 
     def buttons(self) -> list[Button]:
         return [
             Button("Add files", self._files, icon="file"),
             Button("Add folder", self._folder, icon="folder"),
             Button("Paste text", self._paste, icon="paste"),
-            Button("Hub dataset", self._hub_dataset, icon="cloud"),
+            Button("Hub dataset", lambda: self._remote(hub=True), icon="cloud"),
+            Button("Address", lambda: self._remote(hub=False), icon="link"),
         ]
 
     def sample(self) -> None:
@@ -66,7 +67,7 @@ class SourceChooser(QObject):
 
     def _offer(self, sources: list[Source]) -> None:
         if sources:
-            self.chosen.emit(sources)
+            self.chosen.emit(sources, 0)
 
     def _files(self) -> None:
         self._offer(_paths(dialogs.open_files(self._parent, "Add files")))
@@ -92,29 +93,12 @@ class SourceChooser(QObject):
         dialog.show_once()
         text.box.setFocus()
 
-    def _hub_dataset(self) -> None:
-        name = QLineEdit(placeholderText="owner/name")
-        name.setAccessibleName("Dataset name")
-        dialogs.ask_line(
-            self._parent,
-            "Add a Hub dataset",
-            "Its data files are downloaded now: those of the training split, if it has one."
-            " To take only one folder or file, write owner/name/folder.",
-            name,
-            accept="Add",
-            then=lambda typed: self._offer([Source(kind="hub", location=_dataset(typed))]),
-            problem=_dataset_problem,
-        )
+    def _remote(self, *, hub: bool) -> None:
+        from tokstudio.gui.widgets.corpus.remote import RemoteDialog
 
-
-def _dataset(typed: str) -> str:
-    """The address of the dataset's page will do as well as its name."""
-    return f"/{typed}".split("/datasets/", 1)[-1].strip("/")
-
-
-def _dataset_problem(typed: str) -> str:
-    parts = _dataset(typed).split("/")
-    return repo_problem("/".join(parts[:2])) if len(parts) > 1 else "Write it as owner/name."
+        dialog = RemoteDialog(self._parent, self._studio, hub=hub)
+        dialog.chosen.connect(self.chosen)
+        dialog.show_once()
 
 
 def _paths(paths: Iterable[Path]) -> list[Source]:

@@ -62,7 +62,7 @@ class FileBrowser(QWidget):
         if shown == self._shown:
             self.files.mark(self._known)
             return
-        is_same = shown and self._shown and self._shown[1].location == source.location
+        is_same = shown and self._shown and self._shown[1].identity == source.identity
         self._shown, self._wanted = shown, self.files.current if is_same else ""
         self._task.drop()
         self._listing.drop()

@@ -83,7 +83,7 @@ class SourceDetails(QWidget):
         if self.weight.value() != source.weight:
             with QSignalBlocker(self.weight):
                 self.weight.setValue(source.weight)
-        shown = (source.location, source.encoding, source.text_field, source.count_field, facts)
+        shown = (source.identity, source.encoding, source.text_field, source.count_field, facts)
         if shown == self._shown:
             return
         self._shown = shown
@@ -96,7 +96,9 @@ class SourceDetails(QWidget):
         found = ", ".join(ENCODINGS.get(name, name) for name in facts.encodings)
         _fill(self.encoding, source.encoding, found, ENCODINGS)
         is_encoded = facts.encodings or not facts.formats
-        self._encoding_section.setVisible(source.kind in ("path", "hub") and bool(is_encoded))
+        self._encoding_section.setVisible(
+            source.kind in ("path", "hub", "url") and bool(is_encoded)
+        )
         self.fields.show_fields(facts.candidates, field_names(source.text_field) or facts.fields)
         self._field_section.setVisible(bool(facts.candidates or source.text_field))
         names = {name: printable(name) for name in facts.count_candidates}
@@ -220,7 +222,7 @@ def _fill(box: ComboBox, chosen: str, found: str, labels: Mapping[str, str]) -> 
 
 
 _HEADINGS = ("Source", "Holds", "Size", "Share")
-_ICONS = {"path": "file", "hub": "cloud", "text": "paste", "sample": "sparkle"}
+_ICONS = {"path": "file", "hub": "cloud", "url": "link", "text": "paste", "sample": "sparkle"}
 _MOST_ROWS_SHOWN = 6
 _MOST_FORMATS_NAMED = 3
 
@@ -273,7 +275,7 @@ class SourceTable(QTableWidget):
             )
             name, holds, *figures = items = list(map(QTableWidgetItem, texts))
             name.setIcon(icon(_icon(source, facts), "muted"))
-            name.setToolTip(tooltip(source.location if source.kind == "path" else ""))
+            name.setToolTip(tooltip(source.location if source.kind in ("path", "url") else ""))
             holds.setForeground(theme.color("danger" if facts and facts.error else "muted"))
             for item in figures:
                 item.setTextAlignment(RIGHT)

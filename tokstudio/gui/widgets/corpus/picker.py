@@ -45,7 +45,7 @@ class CorpusPicker(QWidget):
     def __init__(self, studio: Studio, *, statistics: bool = False) -> None:
         super().__init__()
         self.survey: Survey | None = None
-        self.chooser = SourceChooser(self)
+        self.chooser = SourceChooser(self, studio)
         self.table = SourceTable()
         self.details = SourceDetails(studio)
         self.left_out = LeftOutNotice(self._show_left_out)
@@ -53,11 +53,11 @@ class CorpusPicker(QWidget):
         self._corpus = Corpus()
         self._statistics = statistics
         #: What the last survey found, by source, so that rows do not blank while the next runs.
-        self._known: dict[tuple[str, str], SourceFacts] = {}
+        self._known: dict[tuple[str, ...], SourceFacts] = {}
         self._task = studio.task(Lane.FILES, self, self._receive, self._stopped)
         self._watch = SurveyWatch(studio.jobs, self)
         #: The sources that asked the same question as the selected one, and share its answer.
-        self._answered: set[tuple[str, str]] = set()
+        self._answered: set[tuple[str, ...]] = set()
         self._trouble = Banner()
         self._download = panel(column(ProgressPanel(self._task)))
         self._zone = DropZone(self.chooser, roomy=statistics)
@@ -83,13 +83,23 @@ class CorpusPicker(QWidget):
             self.look_again()
         self._show()
 
-    def add(self, sources: list[Source]) -> None:
+    def add(self, sources: list[Source], sample_bytes: int = 0) -> None:
         """Add those that are not there yet, and show the last one."""
-        present = set(map(_identity, self._corpus.sources))
-        new = [source for source in sources if _identity(source) not in present]
-        self._change(sources=[*self._corpus.sources, *new])
-        places = list(map(_identity, self._corpus.sources))
-        self.table.selectRow(places.index(_identity(sources[-1])))
+        # An address that was saved without its secret gives way to the whole one.
+        whole = {source.location: source for source in sources if source.secret_url}
+        kept = [
+            source.replace(secret_url=whole.pop(source.location).secret_url)
+            if source.has_secret and not source.secret_url and source.location in whole
+            else source
+            for source in self._corpus.sources
+        ]
+        new = [
+            source for source in sources if source.identity not in {each.identity for each in kept}
+        ]
+        sample = min(filter(None, (sample_bytes, self._corpus.sample_bytes)), default=0)
+        self._change(sources=[*kept, *new], sample_bytes=sample)
+        places = [each.identity for each in self._corpus.sources]
+        self.table.selectRow(places.index(sources[-1].identity))
 
     def look_again(self) -> None:
         """Survey the sources anew, as when their files may have changed."""
@@ -107,7 +117,7 @@ class CorpusPicker(QWidget):
         """Offer the remedies for a fault that a job met deeper in a source than a survey looks."""
         index = error.source if isinstance(error, CorpusError) else None
         if index is not None and index < len(self._corpus.sources):
-            key = _identity(self._corpus.sources[index])
+            key = self._corpus.sources[index].identity
             facts = replace(self._known.get(key, SourceFacts()), error=error)
             if isinstance(error, FieldError):
                 facts = replace(facts, candidates=error.candidates)
@@ -150,18 +160,18 @@ class CorpusPicker(QWidget):
     def _edit_source(self, name: str, value: object) -> None:
         """Edit the selected sources. A text field also goes to all that wait for that choice."""
         sources = self._corpus.sources
-        chosen = {_identity(sources[index]) for index in selected_rows(self.table)}
+        chosen = {sources[index].identity for index in selected_rows(self.table)}
         if name == "text_field":
             self._answered |= {key for key in self._known if self._offers(key, value, asking=True)}
             chosen |= {key for key in self._answered if self._offers(key, value, asking=False)}
         self._change(
             sources=[
-                source.replace(**{name: value}) if _identity(source) in chosen else source
+                source.replace(**{name: value}) if source.identity in chosen else source
                 for source in sources
             ]
         )
 
-    def _offers(self, key: tuple[str, str], fields: Any, *, asking: bool) -> bool:
+    def _offers(self, key: tuple[str, ...], fields: Any, *, asking: bool) -> bool:
         facts = self._known.get(key, SourceFacts())
         has_them = {each.name for each in facts.candidates}.issuperset(field_names(fields))
         return has_them and (not asking or isinstance(facts.error, FieldError))
@@ -169,7 +179,7 @@ class CorpusPicker(QWidget):
     def _show_left_out(self) -> None:
         """In the selected source if it has any, and else in the first that has."""
         for index in (*selected_rows(self.table), *range(len(self._corpus.sources))):
-            account = self._known.get(_identity(self._corpus.sources[index]), SourceFacts()).account
+            account = self._known.get(self._corpus.sources[index].identity, SourceFacts()).account
             if account.count("file") or account.count("folder"):
                 self.table.selectRow(index)
                 self.details.browser.files.search.clear()
@@ -181,7 +191,9 @@ class CorpusPicker(QWidget):
         self._watch.watch(self._corpus, [facts.stamp for facts in survey.sources])
         if survey.error:
             self._trouble.show_error(survey.error)
-        self._known = dict(zip(map(_identity, self._corpus.sources), survey.sources, strict=True))
+        self._known = dict(
+            zip((each.identity for each in self._corpus.sources), survey.sources, strict=True)
+        )
         self._show()
         faulty = [index for index, facts in enumerate(survey.sources) if facts.error]
         if faulty and not set(faulty) & set(selected_rows(self.table)):
@@ -192,9 +204,9 @@ class CorpusPicker(QWidget):
         message = str(error) if error else "Stopped before the sources had been looked at."
         self._trouble.show_message(message, "warning", ("Try again", self.look_again))
 
-    def _follow(self, update: Update) -> None:
-        # Only a download takes long enough to be worth a bar and Cancel.
-        if update.stage == "Downloading":
+    def _follow(self, _: Update) -> None:
+        # Only a server may take long enough to be worth a bar and Cancel.
+        if any(source.is_remote for source in self._corpus.sources):
             self._download.show()
 
     def _highlight(self, active: bool) -> None:
@@ -206,7 +218,7 @@ class CorpusPicker(QWidget):
         self._tile.setVisible(bool(sources))
         self._options.setVisible(bool(sources))
         self.form.set_options(self._corpus)
-        known = [self._known.get(_identity(each)) for each in sources]
+        known = [self._known.get(each.identity) for each in sources]
         self.table.show_sources(sources, known)
         pairs = zip(map(source_name, sources), known, strict=True)
         self.left_out.show_accounts(
@@ -223,13 +235,9 @@ class CorpusPicker(QWidget):
         if selected := selected_rows(self.table):
             source = self._corpus.sources[selected[0]]
             self.details.show_source(
-                _as_surveyed(self._corpus), source, self._known.get(_identity(source))
+                _as_surveyed(self._corpus), source, self._known.get(source.identity)
             )
         self.details.setVisible(bool(selected))
-
-
-def _identity(source: Source) -> tuple[str, str]:
-    return source.kind, source.location
 
 
 def _as_surveyed(corpus: Corpus) -> Corpus:
