@@ -67,7 +67,7 @@ def test_the_account_is_in_the_run_and_not_in_the_export(cli, data, tmp_path):
     assert cli("train", data, "-o", tmp_path / "out", "--vocab-size", 280, "--skip-bad").code == 0
     (run,) = RunStore().runs()
     assert run.record.corpus.summary() == LINE
-    assert ".private-name (hidden)" in run.record.corpus.details()[1]
+    assert ".private-name (hidden)" in run.record.corpus.details()[-1]
     for path in (tmp_path / "out").iterdir():
         assert not any(name in path.read_text() for name in ("private-name", "b.jsonl"))
 
