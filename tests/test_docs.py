@@ -63,7 +63,8 @@ def test_the_readme_lists_every_page():
 def options_in(annotation):
     if isinstance(annotation, type) and issubclass(annotation, Options):
         for name, field in annotation.model_fields.items():
-            yield from [field.default] if name == "type" else [name]
+            if not field.exclude:  # Such a field is never saved.
+                yield from [field.default] if name == "type" else [name]
             yield from options_in(field.annotation)
     for argument in get_args(annotation):
         yield from options_in(argument)

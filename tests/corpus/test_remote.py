@@ -18,7 +18,7 @@ from huggingface_hub import constants, hf_hub_download
 
 import tokstudio
 from tests.support.corpus import as_csv, documents, saved, segments
-from tests.support.remote import ROWS, SHARDS, card, places, shard, shards, texts
+from tests.support.remote import ROWS, SHARDS, as_parquet, card, places, shard, shards, texts
 from tokstudio import Corpus, Recipe, Source, TokstudioError
 from tokstudio.corpus.errors import CorpusError, DamagedError
 from tokstudio.corpus.files.listing import list_files
@@ -106,7 +106,7 @@ def test_a_survey_and_first_rows_fetch_little(hub, extension):
     large = [shard(n, extension) * times for n in range(2)]
     many = {f"{n}.{extension}": large[n % 2] for n in range(100)}
     hub.add("ada/web", many, kind="dataset")
-    assert first_rows(Source.parse(NAME))[0] == texts(0)[0][:400]
+    assert first_rows(Source.parse(NAME))[0] == texts(0)[0][:400] + "…"
     assert hub.fetched() < 2_500_000
     (facts,) = survey(Corpus.of(NAME)).sources
     assert hub.fetched() < 5_000_000
@@ -171,6 +171,25 @@ def test_a_file_that_cannot_be_cut_is_drawn_whole(hub):
     assert len(hub.served) == 4
 
 
+def test_large_row_groups_give_their_first_rows(hub, monkeypatch):
+    monkeypatch.setattr("tokstudio.corpus.drawing._LEAST_OF_A_GROUP", 100_000)
+    small_pages = {"data_page_size": 20_000, "use_dictionary": False, "write_batch_size": 16}
+    files = {f"{n}.parquet": as_parquet({"text": texts(n)}, **small_pages) for n in range(SHARDS)}
+    hub.add("ada/web", files, kind="dataset")
+    sample = segments(NAME, sample_bytes="1MB")
+    assert hub.fetched() <= 3_000_000 and len(hub.requests) < 100
+    assert len("".join(sample)) == pytest.approx(1_000_000, rel=0.1)
+    assert len({number for number, _ in places(sample)}) >= SHARDS - 1
+    assert documents(NAME, sample_bytes="1MB") == sample
+
+
+@pytest.mark.parametrize(("extension", "has_ranges"), [("json.gz", True), ("jsonl", False)])
+def test_the_start_of_a_lone_file_does_not_stand_for_it(hub, extension, has_ranges):
+    hub.has_ranges = has_ranges
+    url = hub.host(f"sorted.{extension}", b"".join(shard(n, extension) for n in range(4)))
+    assert {number for number, _ in places(segments(url, sample_bytes="50KB"))} == {0, 1, 2, 3}
+
+
 def test_four_subsets_one_pattern_and_a_tiny_sample(hub, cli, tmp_path):
     names = ("de", "en", "fr", "nl")
     files = {f"{name}/train.jsonl": shard(n, "jsonl") for n, name in enumerate(names)}
@@ -211,6 +230,8 @@ def test_a_run_and_an_export_keep_to_their_commit(hub, cli, tmp_path):
     fetched.clear_fetched()
     assert tokstudio.train(run.record.recipe, cache=False).trained == again.trained
     assert train(NAME).trained != again.trained
+    extended = tokstudio.extend(again, NAME, 10)
+    assert extended.record.recipe.corpus.sources[0].revision == repo.sha
 
 
 def test_a_fingerprint_needs_no_data(hub):

@@ -1,7 +1,7 @@
 """Which parts of remote sources a sample fetches, and how much there is to fetch.
 
 A little more than the sample is drawn, in units that can be fetched alone: row groups, runs of
-lines, the start of a packed file, or else whole files. The `Selector` then chooses among their
+lines, the starts of many shards, or else whole files. The `Selector` then chooses among their
 passages. What is drawn depends only on the files, the text's fields, the sample's size, the
 held-out share and the seed. Saved recipes depend on every detail here.
 """
@@ -12,7 +12,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -46,6 +46,10 @@ _RUNS = 64
 _LEAST_RUN, _LONGEST_RUN = 4 << 10, 16 << 20
 #: A decompressor reads well ahead, which must be little beside what is used.
 _LEAST_PACKED = 512 << 10
+#: Likewise for the first rows of a large row group, which come in pages.
+_LEAST_OF_A_GROUP = 2 << 20
+#: The starts of fewer files would not stand for a source, which may be sorted.
+_LEAST_STARTS = 8
 _FOOTERS_A_FILE = 4
 _PROBE_BYTES = 4 << 10
 _LONGEST_PROBE = 4 << 20
@@ -101,7 +105,7 @@ class _Drawer:
         """An estimate, from the first unit that any draw takes."""
         visit, size = self.visit, sum(file.size for file in self.files)
         for file in self._order[:_PILOT_FILES]:
-            part, text = self._part(file, 1), 0
+            part, text = self._part(file, 1, may_stop=True), 0
             pilot = Visit(visit.corpus, visit.source, visit.progress)
             if part.read_size == file.size:
                 pilot.glimpse = _PILOT_BYTES
@@ -128,28 +132,28 @@ class _Drawer:
             self.visit.progress.report("Drawing the sample", done, count, "files")
             owed += each * file.size
             if owed > 0:
-                taken[file.path] = part = self._part(file, owed)
+                taken[file.path] = part = self._part(file, owed, may_stop=count >= _LEAST_STARTS)
                 owed -= part.read_size
         files = [taken[file.path] for file in self.files if file.path in taken]
         return Drawn(files, max(1, sum(file.read_size for file in files)) / int(sizes[-1]))
 
-    def _part(self, file: File, size: float) -> File:
-        """The fewest units of a file that hold so many of its bytes."""
+    def _part(self, file: File, size: float, *, may_stop: bool) -> File:
+        """The fewest units that hold so many of a file's bytes, or if it `may_stop` its start."""
         from tokstudio.hub.ranges import RemoteFile
 
         assert file.remote
         kind, corpus = format_of(file.path), self.visit.corpus
-        if size >= file.size:
+        if size >= file.size or not file.remote.has_ranges:
             return file
         if kind == "Parquet" and file.path.lower().endswith(".parquet"):
-            return self._groups(file, size)
+            return self._groups(file, size, may_stop)
         if corpus.format != "auto":
             kind = {"text": "text", "json": "JSON"}.get(corpus.format, "")
         if kind not in ("text", "JSON") or chosen_encoding(self.visit).startswith("utf-16"):
             return file
         with RemoteFile(file.remote, self.visit.progress) as stream:
             packed, start, ratio = _start_of(stream, file.size)
-            if not _is_lines(start, kind):
+            if not _is_lines(start, kind) or (packed and not may_stop):
                 return file
             if packed:
                 size = int(max(size, _LEAST_PACKED))
@@ -157,7 +161,7 @@ class _Drawer:
                 return part if size < _NEARLY_ALL * file.size else file
             return self._runs(file, stream, size)
 
-    def _groups(self, file: File, size: float) -> File:
+    def _groups(self, file: File, size: float, may_stop: bool) -> File:
         from tokstudio.corpus.formats.columnar import parquet_layout
 
         layout, groups, taken = parquet_layout(file, self.visit), list[int](), 0
@@ -165,31 +169,34 @@ class _Drawer:
         for group in _spread_order(len(layout.groups), file.inside, self.visit.corpus.seed):
             if taken >= size:
                 return replace(file, part_size=taken, groups=tuple(sorted(groups)))
+            start, whole = int(max(size, _LEAST_OF_A_GROUP)), layout.groups[group]
+            if may_stop and not groups and 2 * start < whole:
+                rows = 1 + layout.rows[group] * start // whole
+                return replace(file, part_size=start, groups=(group,), most_rows=rows)
             groups.append(group)
             taken += layout.groups[group]
         return file
 
     def _runs(self, file: File, stream: RemoteFile, size: float) -> File:
         """The file is cut into equal lengths, and each has the lines that begin in it."""
-        assert file.remote
         length = min(max(self.visit.corpus.drawn_bytes // _RUNS, _LEAST_RUN), _LONGEST_RUN)
         count, ranges, taken = -(-file.size // length), list[tuple[int, int]](), 0
-        order = _spread_order(count, file.inside, self.visit.corpus.seed)
-        for run in order if file.remote.has_ranges else range(count):
+        line_start = partial(_line_start, stream, min(length // 8, _LEAST_PACKED // 8))
+        for run in _spread_order(count, file.inside, self.visit.corpus.seed):
             if taken >= size:
                 return replace(file, part_size=taken, ranges=tuple(sorted(ranges)))
             limit = min(file.size, (run + 1) * length)
-            if (start := _line_start(stream, run * length, limit)) < limit:
-                ranges.append((start, _line_start(stream, limit, file.size)))
+            if (start := line_start(run * length, limit)) < limit:
+                ranges.append((start, line_start(limit, file.size)))
                 taken += ranges[-1][1] - start
         return file
 
 
-def _line_start(stream: RemoteFile, position: int, limit: int) -> int:
+def _line_start(stream: RemoteFile, step: int, position: int, limit: int) -> int:
     """The first place from `position` on where a line begins, or else `limit`."""
     if not 0 < position < limit:
         return position
-    at, step = stream.seek(position - 1), _PROBE_BYTES // 4
+    at = stream.seek(position - 1)
     while at < limit:
         data = stream.read(min(step, limit - at))
         if (found := data.find(b"\n")) >= 0:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tokstudio.analysis.measure import CountedCorpus, Measured, measure
 from tokstudio.analysis.record import Comparison, TextComparison
+from tokstudio.corpus.files.listing import pinned
 from tokstudio.display import counted
 from tokstudio.engine.adapt import learning
 from tokstudio.engine.adapt.editor import id_map
@@ -126,6 +127,7 @@ def adapt(
     if cluster and not recipe.corpus.sources:
         refuse({"cluster": "There is no corpus to count."})
     before = rename(tokenizer or open_tokenizer(base.source, progress=progress), base.rename)
+    recipe = recipe.model_copy(update={"corpus": pinned(recipe.corpus, progress)})
     unigram = before.vocabulary.kind == "Unigram" and base.action != "shrink"
     text = CountedCorpus(
         recipe.corpus, cache=cache, cluster=cluster, unigram=unigram, progress=progress

@@ -52,10 +52,10 @@ def train(
     scheduler to count on. `threads` is by default the number of cores that the process may use.
     """
     require_trainable(recipe)
-    recipe = recipe.model_copy(update={"corpus": pinned(recipe.corpus, progress)})
     if recipe.base is not None:
         return adapt(recipe, cache=cache, cluster=cluster, progress=progress)
     started = time.perf_counter()
+    recipe = recipe.model_copy(update={"corpus": pinned(recipe.corpus, progress)})
     recipe, adjustments = suited(recipe, progress)
     pipeline = pipeline_of(recipe)
     unigram = isinstance(recipe.model, Unigram)

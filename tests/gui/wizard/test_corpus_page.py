@@ -168,7 +168,9 @@ def test_subsets_become_sources_and_a_large_choice_a_sample(page, wait, hub, mon
     for row, is_large in ((0, False), (2, True)):
         table.item(row, 0).setCheckState(Qt.CheckState.Checked)
         assert found.sample.isVisible() == is_large
-    assert "2 sources, 2 files, 6 KB. Training will fetch only the sample." in shown_text(dialog)
+    assert "2 sources, 2 files, 6 KB. Training will fetch what the sample needs." in shown_text(
+        dialog
+    )
     click(dialog, "Add")
     wait()
     assert cells(page, 0) == ["ada/birds (en)", "ada/birds (no)"]

@@ -45,6 +45,8 @@ class File:
     groups: tuple[int, ...] = ()
     ranges: tuple[tuple[int, int], ...] = ()
     most_unpacked: int = 0
+    #: Of `groups`, only so many rows.
+    most_rows: int = 0
     #: How many of the file's bytes that part is.
     part_size: int = 0
 

@@ -45,7 +45,8 @@ class ParquetLayout(NamedTuple):
     #: The stored bytes of the footer, and of each row group.
     footer: int
     groups: list[int]
-    #: Of those, the share that is in the columns that the text may come from.
+    rows: list[int]
+    #: Of those bytes, the share that is in the columns that the text may come from.
     text_share: float
 
 
@@ -59,7 +60,8 @@ def parquet_layout(listed: File, visit: Visit) -> ParquetLayout:
             sizes = [sum(end - start for start, end in _chunks(file, [g], None)) for g in groups]
             text = _chunks(file, groups, _columns_to_examine(file.schema_arrow, visit))
             share = sum(end - start for start, end in text) / max(1, sum(sizes))
-            return ParquetLayout(file.metadata.serialized_size, sizes, share)
+            rows = [file.metadata.row_group(group).num_rows for group in groups]
+            return ParquetLayout(file.metadata.serialized_size, sizes, rows, share)
 
 
 def read_parquet(entry: Entry, visit: Visit) -> Iterator[Rows]:
@@ -69,7 +71,8 @@ def read_parquet(entry: Entry, visit: Visit) -> Iterator[Rows]:
         rows = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
         sums.require("rows", file.metadata.num_rows, sum(rows))
         groups = list(origin.file.groups or range(len(rows)))
-        total = sums.held = sum(rows[group] for group in groups)
+        held = sum(rows[group] for group in groups)
+        total = sums.held = min(held, origin.file.most_rows or held)
         if not total:
             return
         # Arrow's threads must not call into Python, where a remote file is read.
@@ -82,14 +85,17 @@ def read_parquet(entry: Entry, visit: Visit) -> Iterator[Rows]:
         fields = choose_fields(_examples(first, schema, visit), entry.label, visit)
         columns = None if visit.columns else fields.columns
         if origin.fetcher and entry.is_file and not visit.is_quick:
-            origin.expect(_chunks(file, groups, columns))
+            chunks = _chunks(file, groups, columns)
+            origin.expect((start, start + (end - start) * total // held) for start, end in chunks)
         done = 0
         for batch in _parquet_batches(
             file, partial(batches, columns=columns), groups, entry, visit
         ):
+            batch = batch.slice(0, total - done) if total < held else batch
             entry.advance_to((done + len(batch)) / total)
             yield _batch_rows(batch, done, fields, entry, visit)
-            done += len(batch)
+            if (done := done + len(batch)) == total < held:
+                return
 
 
 def _parquet_file(source: pa.NativeFile, entry: Entry, visit: Visit) -> Any:
@@ -98,7 +104,8 @@ def _parquet_file(source: pa.NativeFile, entry: Entry, visit: Visit) -> Any:
     metadata, buffer = None, BLOCK_BYTES // 2
     if entry.is_file and entry.origin.fetcher:
         # Arrow would take the last 64 KB, however short the footer.
-        size, buffer = source.size(), _REMOTE_BUFFER_BYTES if visit.is_quick else buffer
+        size, stops = source.size(), visit.is_quick or entry.origin.file.most_rows
+        buffer = _REMOTE_BUFFER_BYTES if stops else buffer
         end = source.read_at(8, max(0, size - 8))
         length = min(size, 8 + int.from_bytes(end[:4], "little") * end.endswith(b"PAR1"))
         metadata = pq.read_metadata(pa.BufferReader(source.read_at(length, size - length)))
@@ -143,7 +150,7 @@ def _parquet_batches(
     file: Any, batches: Callable[..., Any], groups: list[int], entry: Entry, visit: Visit
 ) -> Iterable[pa.RecordBatch]:
     size, origin = _rows_a_batch(file), entry.origin
-    if origin.fetcher and visit.is_quick:
+    if origin.fetcher and (visit.is_quick or origin.file.most_rows):
         size = max(1, size // 8)
     unpacked = _unpacked_size(file) * len(groups) // file.num_row_groups
     if not 0 < visit.glimpse < unpacked // 2 or len(groups) == 1 or not entry.is_file:

@@ -55,13 +55,17 @@ def first_rows(source: Source, *, progress: Progress = SILENT) -> list[str]:
             ):
                 texts = (text for rows in islice(parts, 1) for text in rows.batch.texts())
                 lines = (line for text in texts for line in _rows_of(text, visit) if line.strip())
-                if rows := [line[:_LONGEST_ROW] for line in islice(lines, _ROWS)]:
+                if rows := list(map(_shortened, islice(lines, _ROWS))):
                     return rows
         except FieldError as error:
             if not error.candidates:
                 raise
             return [f"{each.name}: {each.example}" for each in error.candidates]
     return []
+
+
+def _shortened(row: str) -> str:
+    return row if len(row) <= _LONGEST_ROW else f"{row[:_LONGEST_ROW]}…"
 
 
 def _rows_of(text: str, visit: Visit) -> list[str]:

@@ -251,7 +251,7 @@ class _Found(QWidget):
         size, files = sum(offer.size for offer in ticked), sum(offer.files for offer in ticked)
         self.sample.setVisible(size > SAMPLE_BYTES)
         amount = f"{counted(len(ticked), 'source')}, {counted(files, 'file')}, {byte_size(size)}."
-        fetched = "only the sample" if self.sample_bytes else "all of its text"
+        fetched = "what the sample needs" if self.sample_bytes else "all the text"
         self.total.setText(
             f"{amount} Training will fetch {fetched}."
             if ticked
