@@ -10,7 +10,7 @@ from tests.compatibility import ask_transformers
 from tests.support.environments import environment, run_in
 from tests.support.exports import TEXT
 from tests.support.recipes import trained_on
-from tokstudio.publish.compatibility import caveats
+from tokstudio.publish.runtimes.tokenizers_1 import obstacles
 from tokstudio.publish.verify import trial_texts
 from tokstudio.recipe.presets import PRESETS
 
@@ -94,7 +94,7 @@ def test_every_library_agrees(name, exports, transformers_4, tokenizers_1):
     plain = Tokenizer.from_file(f"{folder}/tokenizer.json")
     assert [plain.encode(text).ids for text in texts] == ids
     assert tokenizers_1[name] == {"ids": ids, "pair": [pair.ids, pair.type_ids]}
-    assert caveats(result.trained) == []
+    assert list(obstacles(result.trained)) == []
 
 
 @pytest.mark.parametrize("name", ADAPTED)

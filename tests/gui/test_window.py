@@ -74,7 +74,8 @@ def test_a_bad_recipe_file_changes_nothing(window, studio, answer, tmp_path):
 
 
 def test_typing_a_value_is_undone_and_redone_at_once(window, studio):
-    field = control(build_page(window, "pre_tokenizer"), "Pattern")
+    click(page := build_page(window, "pre_tokenizer"), "Advanced")
+    field = control(page, "Pattern")
     type_into(field, "[a-z]+")
     choose(window, "Undo")
     assert studio.recipe == Recipe.from_preset()
@@ -210,6 +211,7 @@ def test_a_bug_on_any_thread_shows_one_dialog_with_details_to_copy(window, qtbot
 
 def test_tab_follows_the_layout_even_for_controls_that_came_late(window, qtbot):
     page = build_page(window, "pre_tokenizer")
+    click(page, "Advanced")
     click(page, "Add a step")
     click(page, "Digits")
     with qtbot.waitActive(window):

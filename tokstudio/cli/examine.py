@@ -81,7 +81,7 @@ def check(
     else:
         for finding in findings:
             mark = finding.status.upper() if finding.measured else "-"
-            say(f"{mark:<5} {finding.title}: {finding.detail}")
+            say(f"{mark:<5} {finding.title}: " + finding.detail.replace("\n", "\n      "))
             if finding.status != "pass":
                 say(f"      Example: {finding.example}\n      Remedy: {finding.remedy}")
     if any(finding.status == "fail" for finding in findings):

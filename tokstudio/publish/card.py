@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tokstudio.analysis.record import Record
 from tokstudio.display import byte_size, counted, printable
-from tokstudio.publish.compatibility import ALL_LIBRARIES, OLDER_LIBRARIES, caveats
+from tokstudio.publish.runtimes.table import summary, verdicts
 from tokstudio.recipe.card import Card
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.tokenizer import filenames
@@ -31,7 +31,7 @@ def model_card(tokenizer: Tokenizer, record: Record, recipe: Recipe) -> bytes:
         "## Pipeline": _pipeline(tokenizer),
         "## Special tokens": _special_tokens(tokenizer),
         "## Training": _training(record, recipe),
-        "## Compatibility": _compatibility(tokenizer),
+        "## Runs in": _runs_in(tokenizer),
     }
     body = "".join(f"{title}\n\n" + "\n".join(lines) + "\n\n" for title, lines in sections.items())
     return sealed((_metadata(recipe) + body).encode())
@@ -163,12 +163,11 @@ def _training(record: Record, recipe: Recipe) -> Iterator[str]:
         yield "Only some of the sources' files were read. The patterns that chose them are private."
 
 
-def _compatibility(tokenizer: Tokenizer) -> Iterator[str]:
-    known = caveats(tokenizer)
-    yield f"The files are written for {OLDER_LIBRARIES if known else ALL_LIBRARIES}."
-    if known:
-        yield ""
-        yield from (f"- {caveat}" for caveat in known)
+def _runs_in(tokenizer: Tokenizer) -> Iterator[str]:
+    sure, *others = summary(verdicts(tokenizer))
+    yield sure + "\n"
+    # A reason may quote a token.
+    yield from ("- " + re.sub(r"[\\`*_\[\]<>&$~|]", r"\\\g<0>", line) for line in others)
 
 
 def _code(text: str) -> str:

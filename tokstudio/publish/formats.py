@@ -12,10 +12,11 @@ from operator import itemgetter
 from tokstudio.publish.changes import ExportError
 from tokstudio.publish.gguf import gguf_files, gguf_obstacle
 from tokstudio.publish.obstacles import KEEP_THE_JSON, Obstacle, require_same_ids
+from tokstudio.publish.runtimes.tiktoken import ranks_obstacle
 from tokstudio.publish.sentencepiece import sentencepiece_files, sentencepiece_obstacle
 from tokstudio.recipe.splits import one_pattern
 from tokstudio.tokenizer.backend import Json
-from tokstudio.tokenizer.spelling import BYTE_CHARS, from_byte_chars
+from tokstudio.tokenizer.spelling import from_byte_chars
 from tokstudio.tokenizer.tokenizer import Tokenizer
 
 
@@ -59,18 +60,6 @@ def _list_problem(tokenizer: Tokenizer) -> str:
 
 def _list_files(tokenizer: Tokenizer, _: Sequence[str]) -> dict[str, str]:
     return {"vocab.txt": "".join(f"{token}\n" for token in _ids(tokenizer))}
-
-
-def _tiktoken_problem(tokenizer: Tokenizer) -> str:
-    if not (tokenizer.vocabulary.is_bpe and tokenizer.pipeline.byte_level):
-        return "tiktoken runs only byte-level BPE."
-    if tokenizer.pipeline.normalizer:
-        return "tiktoken has no normalizer."
-    if not one_pattern(tokenizer.pipeline):
-        return "tiktoken cuts with one regular expression, and adds no leading space."
-    if not tokenizer.vocabulary.ids.keys() >= set(BYTE_CHARS):
-        return "tiktoken needs a token for each of the 256 bytes."
-    return ""
 
 
 def _tiktoken_files(tokenizer: Tokenizer, texts: Sequence[str]) -> dict[str, str]:
@@ -139,7 +128,7 @@ FORMATS = {
     "tiktoken": Format(
         "tiktoken ranks",
         "With the split pattern and special tokens, checked against tiktoken.",
-        _tiktoken_problem,
+        ranks_obstacle,
         _tiktoken_files,
     ),
 }

@@ -68,7 +68,7 @@ def _bytes_cut_at(*patterns: str) -> tuple[PreTokenizer, ...]:
 NAMED_SPLITS = {
     "qwen": NamedSplit(
         "Qwen",
-        "Words with their marks, and single digits. Suits every script.",
+        "Words with their marks, and single digits. The usual choice.",
         _bytes_cut_at(QWEN),
         "qwen35",
     ),
@@ -105,7 +105,9 @@ NAMED_SPLITS = {
         (WhitespaceSplit(),),
     ),
     "marker": NamedSplit(
-        "SentencePiece", "Cuts only at spaces, and keeps each as ▁.", (Metaspace(),)
+        "SentencePiece",
+        "Cuts only at spaces. A ▁ in front of each word stands for its space.",
+        (Metaspace(),),
     ),
     "qwen2": NamedSplit(
         "Qwen 2", "As Llama 3, with single digits.", _bytes_cut_at(QWEN_2), "qwen2"

@@ -18,6 +18,7 @@ from tokstudio.engine.messages import EncodeError
 from tokstudio.errors import TokstudioError
 from tokstudio.machine import takes_threads
 from tokstudio.progress import SILENT, Progress
+from tokstudio.publish.runtimes.table import summary, verdicts
 from tokstudio.recipe.corpus import Corpus, CorpusLike
 from tokstudio.tokenizer.backend import BackendError
 from tokstudio.tokenizer.tokenizer import MAX_ID, Tokenizer
@@ -66,7 +67,15 @@ def check_with_record(
         elif lines:  # A run of format 1, whose corpus is still there.
             with suppress(CorpusError):
                 loss = _loss(opened, tokenizer.record.recipe.corpus, progress)
-    return health_report(opened, lines, loss, name, progress=progress), record
+    findings = health_report(opened, lines, loss, name, progress=progress)
+    return findings + _runs_in(opened), record
+
+
+def _runs_in(tokenizer: Tokenizer) -> list[Finding]:
+    """It never warns, since no tokenizer is meant for all of these programs."""
+    if tokenizer.highest_id > MAX_ID:
+        return []
+    return [Finding("runs_in", "pass", "\n".join(summary(verdicts(tokenizer))))]
 
 
 def _trained_on(result: TrainResult, progress: Progress) -> list[str]:

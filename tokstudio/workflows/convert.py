@@ -10,8 +10,8 @@ from tokstudio.corpus.protection import unmarked
 from tokstudio.files import StrPath
 from tokstudio.progress import SILENT, Progress
 from tokstudio.publish.changes import Changes, ExportError, Folder, WouldReplace
-from tokstudio.publish.compatibility import caveats
 from tokstudio.publish.formats import FORMATS
+from tokstudio.publish.runtimes.table import Verdict, verdicts
 from tokstudio.publish.staging import install, staged, writable_folder, write_files
 from tokstudio.publish.verify import trial_texts
 from tokstudio.tokenizer import filenames
@@ -22,14 +22,14 @@ from tokstudio.workflows.open import TokenizerSource, open_tokenizer, training_r
 
 @dataclass(frozen=True)
 class Portability:
-    caveats: tuple[str, ...]
+    verdicts: Sequence[Verdict]
     #: For each format, why the tokenizer cannot take it; empty if it can.
     format_problems: Mapping[str, str]
 
 
 def portability(tokenizer: Tokenizer, *, progress: Progress = SILENT) -> Portability:
     problems = {name: str(form.problem(tokenizer) or "") for name, form in FORMATS.items()}
-    return Portability(tuple(caveats(tokenizer)), problems)
+    return Portability(verdicts(tokenizer), problems)
 
 
 def convert(

@@ -25,8 +25,8 @@ from tokstudio.publish.changes import (
     plan_changes,
     with_manifest,
 )
-from tokstudio.publish.compatibility import caveats
 from tokstudio.publish.privacy import public_settings
+from tokstudio.publish.runtimes import tokenizers_1
 from tokstudio.publish.staging import (
     install,
     recover,
@@ -98,7 +98,7 @@ def export(
         progress.check()
         _refuse_to_replace(target, place, force)  # Another export may have finished meanwhile.
         install(stage, changes)
-    notes = (*changes.card_notes(), *caveats(tokenizer))
+    notes = (*changes.card_notes(), *map(str, tokenizers_1.obstacles(tokenizer)))
     return ExportReport(target.absolute(), changes, len(texts), notes)
 
 

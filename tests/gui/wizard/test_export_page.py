@@ -47,7 +47,7 @@ def test_export_verifies_shows_the_snippet_and_stays_offline(
     open_page, press, answer, hub, tmp_path
 ):
     page = open_page()
-    assert "tokenizers 0.23 and 1.0" in shown_text(page)
+    assert "tokenizers 1.0: yes" in shown_text(page)
     click(page, "Licence and languages, for the model card")
     control(page, "Licence").setCurrentText("mit")
     type_into(control(page, "Languages"), "en, qq")

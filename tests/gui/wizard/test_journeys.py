@@ -89,6 +89,7 @@ def test_a_word_list_from_chinese_and_english(user, english, tmp_path):
     user.click("BertNormalizer")
     assert control(user.page, "Lower case").isChecked()
     user.click("Next")
+    user.click("Advanced")
     user.click("Remove Split")
     user.click("Remove ByteLevel")
     user.click("BertPreTokenizer")
@@ -164,6 +165,7 @@ def test_the_librarys_tutorial_on_three_files(user, english, tmp_path):
     user.visit("Model")
     user.click("BPE")
     user.visit("Pre-tokenizer")
+    user.click("Custom")
     user.click("Remove ByteLevel")
     user.click("Remove Split")
     user.click("Whitespace")
@@ -215,6 +217,7 @@ def test_a_bad_corpus_is_explained_and_the_settings_stay(user, tmp_path, fault, 
 def test_a_bad_regex_is_explained_as_it_is_typed_and_blocks_training(user, english_file):
     user.add_files(english_file)
     user.visit("Pre-tokenizer")
+    user.click("Advanced")
     type_into(control(user.page, "Pattern"), "[a-z")
     (problem,) = user.page.tiles[0].form.fields["pattern"].problems.problems
     assert problem.message in shown_text(user.page)

@@ -87,8 +87,38 @@ def test_every_step_can_be_added_and_removed(window, studio, qtbot, key, field, 
         assert getattr(studio.recipe, field) == ()
 
 
+def test_a_split_is_chosen_by_its_card_and_its_pattern_waits_under_advanced(window, studio):
+    page = build_page(window, "pre_tokenizer")
+    assert page.splits.value == "qwen" and not page.tiles[0].isVisible()
+    click(page, "Llama 3")
+    assert studio.recipe == Recipe.from_preset(pre_split="llama3")
+    assert window.build.rail.captions["pre_tokenizer"].text() == "Llama 3"
+    click(page, "Custom")
+    assert page.tiles[0].isVisible() and studio.recipe == Recipe.from_preset(pre_split="llama3")
+    studio.update({"pre_tokenizers.0.pattern": r"\S+"})
+    assert page.splits.value == "custom"
+
+
+def test_runs_in_follows_the_settings_before_any_training(window, studio, qtbot):
+    page = build_page(window, "pre_tokenizer")
+
+    def said(changes):
+        studio.update(changes)
+        settle(qtbot, studio.jobs)
+        return shown_text(page)
+
+    assert "llama.cpp: yes" in said({})
+    assert "would not apply NFC. Remove that" in said({"normalizers": [{"type": "NFC"}]})
+    assert "transformers.js: no" in said({"whole_words": ["C++"]})
+    assert "Runs in" not in said({"pre_tokenizers.0.pattern": "("})
+    assert "tiktoken: untested" in said(
+        {"pre_tokenizers.0.pattern": "a", "normalizers": [], "whole_words": []}
+    )
+
+
 def test_steps_are_added_before_byte_level_reordered_and_edited(window, studio):
     page = build_page(window, "pre_tokenizer")
+    click(page, "Advanced")
     click(page, "Add a step")
     click(page, "Digits")
     assert types(studio.recipe.pre_tokenizers) == ["Split", "Digits", "ByteLevel"]

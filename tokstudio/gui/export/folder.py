@@ -25,7 +25,6 @@ from tokstudio.jobs.lazy import lazy
 from tokstudio.jobs.messages import P
 from tokstudio.publish.card import WHY_AUTO_TOKENIZER, load_snippet
 from tokstudio.publish.changes import WouldReplace
-from tokstudio.publish.compatibility import ALL_LIBRARIES, OLDER_LIBRARIES
 from tokstudio.publish.formats import FORMATS
 from tokstudio.publish.gguf import next_step
 
@@ -89,20 +88,13 @@ class FolderTile(Tile):
         why = Label(WHY_AUTO_TOKENIZER, "caption", wrap=True)
         self._usage = panel(column(self.snippet, why, spacing=TIGHT))
         self.job.task.started.connect(self._usage.hide)
-        self._works_in = Label(role="caption", wrap=True)
-        self._caveats = Banner()
         place = row((self.path, 1), Button("Browse…", self._browse), self.button)
-        add(self.body, column(place, self._works_in), self._caveats, self.job, self._usage)
+        add(self.body, place, self.job, self._usage)
 
     def set_result(self, result: TrainResult) -> None:
         self._result = result
         self.job.forget()
         self._usage.hide()
-
-    def show_portability(self, portability: Portability) -> None:
-        libraries = OLDER_LIBRARIES if portability.caveats else ALL_LIBRARIES
-        self._works_in.setText(f"It gives the same ids in {libraries}.")
-        self._caveats.show_message("\n".join(portability.caveats), "warning")
 
     def export(self) -> None:
         if (

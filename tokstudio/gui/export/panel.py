@@ -16,11 +16,13 @@ from tokstudio.gui.tasks import Lane, Task
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.boxes import SECTION, STRETCH, column, scrolled
 from tokstudio.gui.widgets.buttons import Disclosure
+from tokstudio.gui.widgets.runs_in import RunsIn
 from tokstudio.gui.widgets.tiles import Tile
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.card import Card
 
 if TYPE_CHECKING:
+    from tokstudio.workflows.convert import Portability
     from tokstudio.workflows.result import TrainResult
 
 
@@ -35,6 +37,7 @@ class ExportPanel(QWidget):
         self._result: TrainResult | None = None
         self.folder = FolderTile(studio)
         self.hub = HubTile(studio)
+        self.runs_in = RunsIn()
         self.formats = FormatList(studio)
         self.facts = CardForm()
         self.facts.changed.connect(self._edit_card)
@@ -43,9 +46,8 @@ class ExportPanel(QWidget):
             Disclosure("Licence and languages, for the model card", self.facts),
             Disclosure("Other formats", self.formats),
         )
-        self.setLayout(column(self.folder, self.hub, more, STRETCH, spacing=SECTION))
-        self._describing = studio.task(Lane.FILES, self, self.folder.show_portability)
-        self._describing.finished.connect(self.formats.show_portability)
+        self.setLayout(column(self.folder, self.hub, self.runs_in, more, STRETCH, spacing=SECTION))
+        self._describing = studio.task(Lane.FILES, self, self._describe)
         self._preloading: Task[None] = studio.task(Lane.FILES, self)
 
     def set_result(self, result: TrainResult, facts: Card) -> None:
@@ -56,8 +58,13 @@ class ExportPanel(QWidget):
             self.facts.set_options(facts)
             self._hand_out()
         if is_new:
+            self.runs_in.show_verdicts(())
             self._describing.start(lazy.workflows.convert.portability, result.trained)
             self._preloading.start(lazy.publish.verify.preload)
+
+    def _describe(self, portability: Portability) -> None:
+        self.runs_in.show_verdicts(portability.verdicts)
+        self.formats.show_portability(portability)
 
     def _edit_card(self, name: str, value: object) -> None:
         self._hand_out()

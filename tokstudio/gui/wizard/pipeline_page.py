@@ -1,4 +1,4 @@
-"""The Normalizer and Pre-tokenizer pages: an ordered list of steps, and the steps to add."""
+"""The Normalizer and Pre-tokenizer pages: an ordered list of steps, and the named splits."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from tokstudio.gui.widgets.banner import Banner, ProblemList
 from tokstudio.gui.widgets.boxes import STRETCH, add, clear, column
 from tokstudio.gui.widgets.buttons import Button, Disclosure
 from tokstudio.gui.widgets.options_form import OptionsForm, explanation
+from tokstudio.gui.widgets.runs_in import RunsIn
 from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Tile
 from tokstudio.gui.wizard.forms import Inheritable, RecipeForm
 from tokstudio.gui.wizard.strip import steps_can_run, without_corpus
@@ -22,6 +23,14 @@ from tokstudio.recipe.languages import added_for_languages, depends_on_language
 from tokstudio.recipe.normalizers import CAPITALS, NORMALIZERS
 from tokstudio.recipe.options import Step
 from tokstudio.recipe.pre_tokenizers import PRE_TOKENIZERS
+from tokstudio.recipe.splits import NAMED_SPLITS
+
+_OFFERED = ("qwen", "llama3", "gpt2", "gpt4o", "joiners", "marker", "words", "spaces")
+_CUSTOM = Alternative("custom", "Custom", "Your own steps and patterns, under Advanced.")
+_SUPERWORDS = (
+    "This split is for the first tokens that are learned. The finished tokenizer has the "
+    "superword split, which is set on the Model page."
+)
 
 
 class StepTile(Tile):
@@ -50,31 +59,20 @@ class PipelinePage(Page):
     """`field` is the recipe's list of steps, and `kinds` are the steps that it can hold."""
 
     def __init__(
-        self, studio: Studio, field: str, kinds: Sequence[type[Step]], what: str, if_empty: str
+        self, studio: Studio, field: str, kinds: Sequence[type[Step]], if_empty: str
     ) -> None:
         super().__init__(studio)
         self.tiles: list[StepTile] = []
-        self.note = Banner()
         self._field = field
         self._kinds = {kind.model_fields["type"].default: kind for kind in kinds}
         self._types: list[str] | None = None
-        self._list, self._above, self._below = column(spacing=10), column(), column()
+        self._list = column(spacing=10)
         self._empty = Banner(if_empty)
         self._gallery = ChoiceTiles(
             Alternative(name, name, explanation(kind)) for name, kind in self._kinds.items()
         )
         self._gallery.chosen.connect(self._add)
         self._adding = Disclosure("Add a step", self._gallery)
-        items = (
-            self.note,
-            self._above,
-            self._empty,
-            self._list,
-            self._below,
-            self._adding,
-            STRETCH,
-        )
-        add(self.body, Inheritable(studio, what, *items))
 
     @property
     def steps(self) -> list[Step]:
@@ -130,7 +128,8 @@ class PipelinePage(Page):
 class NormalizerPage(PipelinePage):
     def __init__(self, studio: Studio) -> None:
         if_empty = "No normalizer: text stays exactly as it is. That suits most language models."
-        super().__init__(studio, "normalizers", NORMALIZERS, "normalizer", if_empty)
+        super().__init__(studio, "normalizers", NORMALIZERS, if_empty)
+        self.note = Banner()
         self._collisions: Task[str] = studio.task(
             Lane.PREVIEW, self, lambda note: self.note.show_message(note, "warning")
         )
@@ -144,8 +143,8 @@ class NormalizerPage(PipelinePage):
             actions=[unfold, remove],
         )
         self._unfolded = False
-        add(self._above, self.languages, self._capitals)
-        add(self._below, self._suiting)
+        steps = (self._capitals, self._empty, self._list, self._suiting, self._adding, STRETCH)
+        add(self.body, Inheritable(studio, "normalizer", self.note, self.languages, *steps))
 
     def refresh(self) -> None:
         super().refresh()
@@ -184,4 +183,43 @@ class NormalizerPage(PipelinePage):
 class PreTokenizerPage(PipelinePage):
     def __init__(self, studio: Studio) -> None:
         if_empty = "No pre-tokenizer: a token may span anything in a document, as suits DNA."
-        super().__init__(studio, "pre_tokenizers", PRE_TOKENIZERS, "pre-tokenizer", if_empty)
+        super().__init__(studio, "pre_tokenizers", PRE_TOKENIZERS, if_empty)
+        offered = ((key, NAMED_SPLITS[key]) for key in _OFFERED)
+        choices = [Alternative(key, split.title, split.description) for key, split in offered]
+        self.splits = ChoiceTiles([*choices, _CUSTOM])
+        self.splits.chosen.connect(self._choose)
+        self._superwords = Banner(_SUPERWORDS)
+        self.runs_in = RunsIn()
+        self._judging = studio.task(Lane.PREVIEW, self, self.runs_in.show_verdicts, self._withhold)
+        self._advanced = Disclosure("Advanced", self._empty, self._list, self._adding)
+        self._split = ""
+        items = (self.splits, self._superwords, self._advanced, self.runs_in, STRETCH)
+        add(self.body, Inheritable(studio, "pre-tokenizer", *items))
+
+    def refresh(self) -> None:
+        super().refresh()
+        studio, steps = self.studio, self.studio.recipe.pre_tokenizers
+        split = next((key for key in _OFFERED if NAMED_SPLITS[key].steps == steps), _CUSTOM.value)
+        if split == _CUSTOM.value and split != self._split:
+            self._advanced.set_open(True)
+        self._split = split
+        self.splits.set_value(split)
+        self._superwords.setVisible(getattr(studio.recipe.model, "superword_share", 0) > 0)
+        faults = (each.field for each in studio.problems if each.blocks)
+        if studio.recipe.base or any(not field.startswith("corpus") for field in faults):
+            self._withhold()
+        else:
+            job = lazy.workflows.queries.rehearsal.expected_verdicts
+            self._judging.start(job, without_corpus(studio.suited_recipe))
+
+    def _choose(self, key: str) -> None:
+        if key == _CUSTOM.value:
+            self._advanced.set_open(True)
+            self._advanced.toggle.setFocus()
+        else:
+            self.studio.update({"pre_tokenizers": NAMED_SPLITS[key].steps})
+
+    def _withhold(self, *_: object) -> None:
+        """Settings that cannot be trained run nowhere."""
+        self._judging.drop()
+        self.runs_in.show_verdicts(())

@@ -21,6 +21,7 @@ from tokstudio.gui.workspace import Place, Sidebar
 from tokstudio.jobs.lazy import lazy
 from tokstudio.recipe.options import Step
 from tokstudio.recipe.problems import Problem
+from tokstudio.recipe.splits import NAMED_SPLITS
 from tokstudio.recipe.template import Template
 
 if TYPE_CHECKING:
@@ -65,6 +66,13 @@ def _model(studio: Studio) -> str:
 
 def _names(steps: Sequence[Step]) -> str:
     return ", ".join(step.type for step in steps) or "None"
+
+
+def _split(studio: Studio) -> str:
+    steps = studio.recipe.pre_tokenizers
+    return next(
+        (each.title for each in NAMED_SPLITS.values() if each.steps == steps), _names(steps)
+    )
 
 
 def _special_tokens(studio: Studio) -> str:
@@ -126,7 +134,7 @@ PLACES = (
         "Pre-tokenizer",
         "Where text may be cut. A token never crosses a cut.",
         lazy.gui.wizard.pipeline_page.PreTokenizerPage,
-        summary=lambda studio: _names(studio.recipe.pre_tokenizers),
+        summary=_split,
         fields=("pre_tokenizers",),
         strip=True,
         inherited=True,

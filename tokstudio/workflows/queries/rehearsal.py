@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tokstudio.analysis.trace import Span, text_spans, trace
 from tokstudio.errors import TokstudioError
-from tokstudio.recipe.assembly.assemble import decoder_of, pipeline_of
-from tokstudio.recipe.assembly.derived import effective_model
+from tokstudio.publish.runtimes.table import Verdict, verdicts
+from tokstudio.recipe.assembly.assemble import assemble, decoder_of, pipeline_of, reserved_tokens
+from tokstudio.recipe.assembly.derived import effective_model, is_byte_level
 from tokstudio.recipe.assembly.template import TEXTS, Part, layouts
 from tokstudio.recipe.chat.template import try_chat
 from tokstudio.recipe.recipe import Recipe
 from tokstudio.tokenizer.backend import backend_errors, backend_of
-from tokstudio.tokenizer.spelling import Spelling
+from tokstudio.tokenizer.pipeline import AddedToken
+from tokstudio.tokenizer.spelling import BYTE_CHARS, Spelling
 from tokstudio.tokenizer.tokenizer import Tokenizer, spelling_of
+from tokstudio.tokenizer.vocabulary import Learned
 from tokstudio.workflows.open import open_tokenizer
 
 
@@ -54,6 +57,21 @@ def spelling(recipe: Recipe) -> Spelling:
     """How the result will write its tokens."""
     base = recipe.base
     return open_tokenizer(base.source).spelling if base else spelling_of(pipeline_of(recipe))
+
+
+def expected_verdicts(recipe: Recipe) -> list[Verdict]:
+    """Where the result will run, told from a tokenizer that has learned nothing yet."""
+    tokens = [*reserved_tokens(recipe), *(BYTE_CHARS if is_byte_level(recipe) else ())]
+    tokens = list(dict.fromkeys(tokens))
+    with backend_errors():
+        blank = assemble(recipe, Learned(tokens, scores=[0.0] * len(tokens)))
+        pipeline = blank.pipeline
+        # A whole word that the steps cut apart can only be an added token.
+        words = (word for word in map(str.strip, recipe.whole_words) if word not in blank.ids)
+        if word := next((each for each in words if len(pipeline.cut(each)) > 1), ""):
+            added = AddedToken(len(tokens), word, single_word=True, special=False)
+            pipeline = replace(pipeline, added=(*pipeline.added, added))
+        return verdicts(blank.with_contents(blank.contents._replace(pipeline=pipeline)))
 
 
 def newest_tokens(tokenizer: Tokenizer, count: int) -> list[str]:

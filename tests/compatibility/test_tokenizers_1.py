@@ -11,7 +11,7 @@ from tests.support.exports import TEXT
 from tests.support.json_edits import json_of, rewritten
 from tests.support.recipes import trained_on
 from tokstudio.analysis.probes import PROBES
-from tokstudio.publish.compatibility import caveats
+from tokstudio.publish.runtimes.tokenizers_1 import obstacles
 from tokstudio.recipe import normalizers
 from tokstudio.recipe.pre_tokenizers import PRE_TOKENIZERS, ByteLevel, Metaspace, Split
 from tokstudio.tokenizer.backend import sequence
@@ -70,7 +70,7 @@ def cases():
         yield f"Strip, {scheme}", changed("sentencepiece", pre_tokenizer=step, **parts)
 
 
-def test_caveats_name_exactly_the_pipelines_that_1_0_refuses_or_changes():
+def test_obstacles_name_exactly_the_pipelines_that_1_0_refuses_or_changes():
     subjects = dict(cases())
     question = {name: (subject.tokenizer_json, PROBES) for name, subject in subjects.items()}
     script = Path(__file__).with_name("ask_tokenizers.py")
@@ -83,7 +83,7 @@ def test_caveats_name_exactly_the_pipelines_that_1_0_refuses_or_changes():
         return "same" if answers[name]["ids"] == ids else "gives"
 
     def said(name):
-        return next((caveat.split()[2] for caveat in caveats(subjects[name])), "same")
+        return next((each.reason.split()[2] for each in obstacles(subjects[name])), "same")
 
     assert {name: (said(name), seen(name)) for name in subjects if said(name) != seen(name)} == {}
     assert set(map(said, subjects)) == {"same", "refuses", "gives"}
