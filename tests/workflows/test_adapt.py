@@ -183,7 +183,8 @@ def test_template_ids_are_looked_up_again(processor):
 @pytest.mark.parametrize("preset", ["sentencepiece", "unigram"])
 def test_a_renamed_token_keeps_its_id_its_role_and_its_places(preset, tmp_path):
     start = trained_on(ENGLISH, preset, vocab_size=500, chat="chatml", spare_slots=1, kind="eos")
-    names = {"</s>": "<end>", "<unk>": "<?>", "<|im_start|>": "<a>", "<|reserved_0|>": "<tool>"}
+    names = {"</s>": "<stop>", "<unk>": "<?>", "<|im_start|>": "<a>", "<|reserved_0|>": "<tool>"}
+    names["<|im_end|>"] = "<end>"
     result = tokstudio.extend(start, rename=names)
     old, new = reloaded(start, tmp_path / "old"), reloaded(result, tmp_path / "new")
     assert new.get_vocab() == {names.get(text, text): i for text, i in old.get_vocab().items()}
