@@ -55,7 +55,7 @@ PROGRAMS = {"micromamba": "to install llama.cpp", "node": "for transformers.js",
 def install() -> None:
     """Install each part that is missing or whose pins have changed, or exit with the reason."""
     if missing := [f"{name} ({use})" for name, use in PROGRAMS.items() if not shutil.which(name)]:
-        sys.exit(f"The runtime tests need {' and '.join(missing)}. Install that, and try again.")
+        sys.exit(f"The runtime tests need {', '.join(missing)}. Install what is missing.")
     FOLDER.mkdir(parents=True, exist_ok=True)
     for name, (install_part, pins) in PARTS.items():
         folder, stamp = FOLDER / name, FOLDER / f"{name}.txt"
