@@ -345,6 +345,7 @@ FLAGS = {
     "--drop-remainder": (None, "--mode pack"),
     "--model": ("config.json", ""),
     "--as-code": (None, ""),
+    "--shard-size": ("10KB", "--force"),
 }
 #: They say where the result goes and what may be written, and have tests of their own.
 NOT_OF_THE_RESULT = {"--output", "--force", "--no-cache", "--account", "--threads"}
@@ -384,7 +385,7 @@ def test_every_command_option(there, cli, tmp_path, monkeypatch, verb):
             after = run(needs, flag, *filter(None, [value]))
             assert after != run(needs), flag
             refused += [flag] * (after is None)
-    assert refused == {"shrink": ["--min-frequency"], "encode": ["--model"]}.get(verb, [])
+    assert refused == {"shrink": ["--min-frequency"], "encode": ["--cluster", "--model"]}.get(verb, [])
 
 
 def stated(result, folder):

@@ -6,11 +6,13 @@ import errno
 import glob
 import hashlib
 import os
+import shutil
 import stat
 import sys
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -80,22 +82,53 @@ def atomic_path(target: StrPath) -> Iterator[Path]:
 
     One writer at a time has a target. What killed writers left in its folder is cleared first.
     """
+    with _scaffolding(Path(target)) as temporary:
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        temporary.replace(target)
+
+
+@dataclass
+class FileSet:
+    #: Where its files are written, and flushed to the disk.
+    folder: Path
+    #: For each of those that is wanted, the name that it is to have.
+    names: dict[Path, Path] = field(default_factory=dict)
+    #: The files that it replaces, whatever their names.
+    obsolete: Sequence[Path] = ()
+
+
+@contextmanager
+def atomic_files(target: StrPath) -> Iterator[FileSet]:
+    """As `atomic_path`, for several files beside `target`. If one cannot be moved, none is."""
+    with _scaffolding(Path(target)) as folder:
+        folder.mkdir()
+        files = FileSet(folder.absolute())
+        yield files
+        # The old files go first, so that even a killed process never leaves a mixture.
+        moves = [(old, folder / f"old-{at}") for at, old in enumerate(files.obsolete)]
+        with ExitStack() as undo:
+            for source, name in (*moves, *reversed(files.names.items())):
+                source.replace(name)
+                undo.callback(name.replace, source)
+            undo.pop_all()
+
+
+@contextmanager
+def _scaffolding(target: Path) -> Iterator[Path]:
+    """A name beside `target`. Whatever has it is removed in the end."""
     from filelock import Timeout
 
-    target = Path(target)
     # A hash, because the target's own name may be as long as a name can be.
     stem = f".tokstudio-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]}"
-    temporary = target.parent / f"{stem}-{uuid.uuid4().hex[:12]}.partial"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         for lock in target.parent.glob(".tokstudio-*.lock"):
             with suppress(OSError), _claimed(lock, 0):
                 pass
         with _claimed(target.parent / f"{stem}.lock", _PATIENCE):
-            yield temporary
-            with temporary.open("rb+") as written:
-                os.fsync(written.fileno())
-            temporary.replace(target)
+            yield target.parent / f"{stem}-{uuid.uuid4().hex[:12]}.partial"
     except Timeout:
         busy = OSError("another job is writing it")
         raise WriteError(target, busy, "Wait for that job, or choose another name.") from None
@@ -114,7 +147,7 @@ def _claimed(lock: Path, seconds: float) -> Iterator[None]:
         finally:
             for path in (*lock.parent.glob(f"{glob.escape(lock.stem)}-*.partial"), lock):
                 with suppress(OSError):
-                    path.unlink()
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def write_text(target: StrPath, text: str) -> None:

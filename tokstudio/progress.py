@@ -68,6 +68,10 @@ class Progress:
             self._stage, self._reported_at = stage, now
             self._listener(Update(stage, done, total, unit, partial() if partial else None))
 
+    def listened(self, listener: Callable[[Update], None]) -> Progress:
+        """With the same Cancel, for a part of a job whose reports need adding up."""
+        return Progress(listener, cancelled=self._cancelled)
+
     def relayed(
         self,
         *,

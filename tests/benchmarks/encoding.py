@@ -67,9 +67,10 @@ def prepared(name, corpus, folder):
 
 
 def our_file(tokenizer, source, output):
+    from tokstudio.dataset.passes import cached_encoder
     from tokstudio.workflows import encode
 
-    encode.cached_encoder.cache_clear()
+    cached_encoder.cache_clear()
     return encode.encode(tokenizer, source, output, force=True, **CHUNKS).totals.rows
 
 

@@ -22,6 +22,9 @@ OutputOption = Annotated[
     str, typer.Option("--output", "-o", metavar="DIR", help="The folder to export to.")
 ]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace a tokenizer that is in DIR.")]
+ClusterOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Have this Dask scheduler's workers read.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON for a program to read.")]
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from tokstudio.analysis.finding import Finding
-from tokstudio.cli.common import TokenizerArgument, remark, say, shown_progress
+from tokstudio.cli.common import ClusterOption, TokenizerArgument, remark, say, shown_progress
 from tokstudio.cli.corpus_options import CorpusArgument, CorpusOptions, with_corpus_options
 from tokstudio.cli.vocabulary_options import VocabularyOptions, with_vocabulary_options
 from tokstudio.errors import TokstudioError
@@ -50,6 +50,11 @@ def encode(
     drop_remainder: Annotated[
         bool, typer.Option("--drop-remainder", help="In packing, drop a short last block.")
     ] = False,
+    shard_size: Annotated[
+        str,
+        typer.Option(metavar="SIZE", help="Write numbered files of at most this size, as 500MB."),
+    ] = "",
+    cluster: ClusterOption = None,
     model: Annotated[
         str | None,
         typer.Option(metavar="CONFIG", help="First check the fit: a config.json or a Hub name."),
@@ -79,6 +84,11 @@ def encode(
         "drop_remainder": drop_remainder,
     }
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if as_code and (shard_size or cluster):
+        raise TokstudioError(
+            "The script of --as-code writes one file, on one machine.",
+            "Leave out --shard-size and --cluster.",
+        )
     source = corpus_options.corpus(corpus)
     with shown_progress() as progress:
         opened = open_tokenizer(vocabulary.source(tokenizer), progress=progress)
@@ -87,7 +97,16 @@ def encode(
         if as_code:
             lines = [script(opened, tokenizer, source, output, **options).rstrip()]
         else:
-            report = write(opened, source, output, force=force, progress=progress, **options)
+            report = write(
+                opened,
+                source,
+                output,
+                force=force,
+                shard_size=shard_size,
+                cluster=cluster,
+                progress=progress,
+                **options,
+            )
             lines = [report.summary(), *corpus_options.account(report.corpus, report.notes)]
     for line in lines:
         say(line)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from tokstudio.cli.common import (
+    ClusterOption,
     ForceOption,
     OutputOption,
     TokenizerArgument,
@@ -47,9 +48,6 @@ PaddingSideOption = Annotated[
 ]
 NoCacheOption = Annotated[
     bool, typer.Option("--no-cache", help="Count the corpus again, and do not keep the counts.")
-]
-ClusterOption = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Count on this Dask scheduler's workers.")
 ]
 
 

@@ -36,6 +36,10 @@ class FileSums:
     #: Bytes of text that were decoded, and that the format has dealt with.
     decoded: int = 0
     parsed: int = 0
+    #: Plain text has none, but for its lines that are bad.
+    has_records: bool = False
+    #: What the format has learned at the file's start, if it can go on from any line with that.
+    layout: object = None
     #: What can be told only once the whole file has been read. Each raises an error or passes.
     checks: list[Callable[[], None]] = field(default_factory=list)
 
@@ -111,8 +115,8 @@ class Ledger:
     def forget_lines(self) -> None:
         self._repeats += Repeats(restarts=1)
 
-    def close_file(self, size: int, *, has_records: bool) -> None:
-        """Count the file as read. Plain text has no records, but for its lines that are bad."""
+    def close_file(self, size: int) -> None:
+        """Count the file as read."""
         file = self.file
         if size and not (file.documents or file.left_out):
             self.leave_file(file.inside, "no text in it", size)
@@ -121,9 +125,32 @@ class Ledger:
         self._read["size"] += size
         self.passed += size
         self._found["records"] += file.held
-        if has_records:
+        if file.has_records:
             self._read["records"] += file.documents + file.blank
             self._empty += file.empty + file.blank
+
+    def absorb(self, later: Ledger, *, same_file: bool = False) -> None:
+        """Go on with what was read next, elsewhere: more files, or the open file's next span."""
+        for items in later._named.values():
+            for item in items:
+                self._leave(
+                    item.unit, item.reason, item.name or "", item.place, item.count, item.size
+                )
+        self._others.update(later._others)
+        self._others_size.update(later._others_size)
+        if same_file:
+            for name in ("held", "documents", "empty", "blank", "left_out"):
+                setattr(self.file, name, getattr(self.file, name) + getattr(later.file, name))
+            return
+        self.file = later.file
+        self._found.update(later._found)
+        self._read.update(later._read)
+        self._empty += later._empty
+        self._with_markup += later._with_markup
+        self._guessed += later._guessed
+        self._count_fields |= later._count_fields
+        self._offered_counts |= later._offered_counts
+        self._repeats += later._repeats
 
     def account(self) -> Account:
         others = (

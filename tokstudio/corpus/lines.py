@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from tokstudio.corpus.batch import Batch, Rows
+from tokstudio.corpus.batch import Batch
 from tokstudio.corpus.reader import Reader
-from tokstudio.corpus.segments import cut_long
-from tokstudio.corpus.selection import LONG_BYTES, PASSAGE_BYTES
+from tokstudio.corpus.selection import in_passages
 from tokstudio.corpus.survey.glimpse import lines_in_turn, sample_lines, spread
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus
@@ -23,7 +22,7 @@ def training_lines(corpus: Corpus, count: int, *, progress: Progress = SILENT) -
         source = batch.source
         if batch.counts is not None:
             batch = Batch.of(text.removeprefix(" ") for text in batch.texts())
-        kept[source].add(cut_long(Rows.apart(batch), PASSAGE_BYTES, above=LONG_BYTES).batch)
+        kept[source].add(in_passages(batch).batch)
     return lines_in_turn([each.texts for each in spread(kept, count)], count)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import regex
@@ -27,6 +27,8 @@ class Occurrences:
     """For one pass over a corpus, whose counts it keeps within the limit."""
 
     corpus: Corpus
+    #: By source, the bytes of text that its counts have stood for so far.
+    sizes: dict[int, float] = field(default_factory=dict)
     _weighted_bytes: float = 0
 
     def of(self, rows: Rows) -> Rows:
@@ -36,8 +38,12 @@ class Occurrences:
             return rows
         if self.corpus.documents != "sequence":
             batch = _spaced(rows)
-        source = self.corpus.sources[batch.source]
-        size = float(np.diff(batch.offsets).astype(np.float64) @ counts)
+        self.add(batch.source, float(np.diff(batch.offsets).astype(np.float64) @ counts))
+        return replace(rows, batch=batch)
+
+    def add(self, index: int, size: float) -> None:
+        source = self.corpus.sources[index]
+        self.sizes[index] = self.sizes.get(index, 0) + size
         self._weighted_bytes += size * math.ceil(source.weight)
         if self._weighted_bytes > limits.COUNTED_BYTES:
             weight = f" and its weight of {source.weight:g}" if source.weight > 1 else ""
@@ -46,7 +52,6 @@ class Occurrences:
                 f"than {limits.COUNTED_BYTES:,} bytes of text, which 64 bits cannot safely add up.",
                 f"Divide the counts by 1,000 or more{', or lower the weight' * bool(weight)}.",
             )
-        return replace(rows, batch=batch)
 
 
 def _spaced(rows: Rows) -> Batch:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 from importlib.metadata import version
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xxhash
@@ -31,6 +32,9 @@ from tokstudio.display import byte_size, counted
 from tokstudio.filetypes import format_of
 from tokstudio.progress import SILENT, Progress
 from tokstudio.recipe.corpus import Corpus
+
+if TYPE_CHECKING:
+    from tokstudio.corpus.formats.columns import ColumnTypes
 
 #: Raise this when the same files and options begin to give other text.
 _RULES_VERSION = 7
@@ -55,6 +59,8 @@ class Reader:
         self._matched: set[str] = set()
         self._documents = self._text_bytes = 0
         self._nothing_held_out = False
+        self._first_document = 0
+        self._occurrences = Occurrences(corpus)
         #: Whether `rows` has met a frequency list.
         self.ignored_counts = False
 
@@ -112,15 +118,9 @@ class Reader:
 
         With `typed`, such columns get the types that suit the whole corpus, at the cost of a pass.
         """
-        if pair_field and self._corpus.distinct_lines:
-            raise CorpusError(
-                "Repeated lines cannot be left out of pairs: a text would lose its other half.",
-                "Keep repeated lines, or choose no pair field.",
-            )
-        if pair_field and self._corpus.skip_bad and self._corpus.held_out:
-            self._require_same_records(pair_field)
-        selector, index = self._selector(counts=False), 0
-        wanted = {"columns": True, "pair_field": pair_field, "keeps_columns": other_columns}
+        self._check_pairs(pair_field)
+        selector, index = self._selector(counts=False), self._first_document
+        wanted = wanted_for_rows(pair_field, other_columns)
         for rows in self._typed(wanted) if typed else self._read("Reading", **wanted):
             indices = np.arange(index, index + rows.documents, dtype=np.int64)
             index += len(indices)
@@ -131,9 +131,7 @@ class Reader:
             if len(rows.batch):
                 yield rows
         self._finish(selector)
-        for index, account in self._accounts.items():
-            self._accounts[index] = account.replace(count_fields=(), offered_counts=())
-            self.ignored_counts |= bool(account.count_fields)
+        self._forget_counts()
 
     def fingerprint(self) -> str:
         """A hash of the sources' content and of every option that changes the text."""
@@ -141,10 +139,9 @@ class Reader:
         self._total = sum(f.size for _, files in self._listed for f in files if not f.version)
         for index, (_, files) in enumerate(self._listed):
             if _has_versions(files):
-                self._note(index, (_named(file, file.version.encode()) for file in files))
-            elif index not in self._sources:
-                with _blaming(index):
-                    list(self._through(index, files, lambda _: ()))
+                self._identify(index, {})
+        if unknown := [index for index in range(len(self._listed)) if index not in self._sources]:
+            self._hash(unknown)
         options = self._corpus.model_dump(
             exclude={"sources": {"__all__": {"location", "size", "hash", "revision"}}}
         )
@@ -174,7 +171,7 @@ class Reader:
         listed = []
         for index, source in enumerate(self._corpus.sources):
             visit = Visit(self._corpus, source, self._progress)
-            with _blaming(index):
+            with blaming(index):
                 listed.append((visit, list_files(visit)))
         return listed
 
@@ -183,58 +180,75 @@ class Reader:
         """Both parts draw the same, or they would not agree on what is held out."""
         return draw(self._listed, self._corpus.drawn_bytes / (1 - self._corpus.held_out))
 
+    def _hash(self, sources: list[int]) -> None:
+        for index in sources:
+            with blaming(index):
+                list(self._through(index, self._listed[index][1], lambda _: ()))
+
     def _selector(self, *, counts: bool = True) -> Selector:
+        sizes = Counter[int]()
+        if self._corpus.sample_bytes:
+            for rows in (self._running_text if counts else self._read)("Measuring the corpus"):
+                sizes[rows.batch.source] += (
+                    rows.batch.text_bytes if counts else len(rows.batch.data)
+                )
+        self._documents = self._text_bytes = 0
+        return self._selector_for(sizes)
+
+    def _selector_for(self, sizes: Mapping[int, int]) -> Selector:
+        """`sizes` are the bytes of text that each source gives, which only a sample needs."""
         corpus, sample = self._corpus, 1.0
         if corpus.sample_bytes:
             share = corpus.held_out if self._part == "held_out" else 1 - corpus.held_out
-            parts = (self._running_text if counts else self._read)("Measuring the corpus")
-            size = sum(
-                (rows.batch.text_bytes if counts else len(rows.batch.data))
-                / self._to_read[rows.batch.source].share
-                for rows in parts
-            )
+            size = sum(sizes[index] / self._to_read[index].share for index in sorted(sizes))
             sample = corpus.sample_bytes / max(1, size * share)
-        self._documents = self._text_bytes = 0
         return Selector(corpus, self._part, sample, drawn=[each.share for each in self._to_read])
 
     def _running_text(self, stage: str) -> Iterator[Rows]:
-        occurrences = Occurrences(self._corpus)
+        self._occurrences = Occurrences(self._corpus)
         for rows in self._read(stage):
-            with _blaming(rows.batch.source):
-                spaced = occurrences.of(rows)
+            with blaming(rows.batch.source):
+                spaced = self._occurrences.of(rows)
             yield spaced
 
     def _read(self, stage: str, **wanted: Any) -> Iterator[Rows]:
         """One pass over all the text. `wanted` are settings of `Visit`."""
         self._stage, self._done, self._accounts = stage, 0, {}
         require_matches(self._listed)
+        self._announce(all_columns=wanted.get("columns", False))
+        yield from self._rows({at: drawn.files for at, drawn in enumerate(self._to_read)}, wanted)
+        require_matches(self._listed, self._matched)
+
+    def _rows(self, by_source: Mapping[int, list[File]], wanted: dict[str, Any]) -> Iterator[Rows]:
         seen = None
         if self._corpus.distinct_lines:
             from tokstudio.corpus.repeats import SeenLines  # It loads Numba.
 
             seen = SeenLines()
-        self._announce(all_columns=wanted.get("columns", False))
-        for index, ((listing, _), (files, _)) in enumerate(
-            zip(self._listed, self._to_read, strict=True)
-        ):
-            visit = Visit(self._corpus, listing.source, self._progress, **wanted)
-            name, has_text = source_name(visit.source), False
+        for index, files in by_source.items():
+            visit = Visit(self._corpus, self._corpus.sources[index], self._progress, **wanted)
             parts = extracted(self._through(index, files, partial(read_parts, visit=visit)), visit)
-            with _blaming(index), closing(parts):
+            with blaming(index), closing(parts):
                 for rows in gathered(parts):
                     self._progress.check()
-                    has_text = has_text or rows.batch.data.max(initial=0) > ord(" ")
+                    visit.has_text = visit.has_text or bool(
+                        rows.batch.data.max(initial=0) > ord(" ")
+                    )
                     rows = seen.unseen(rows, visit.ledger) if seen else rows
                     if len(rows.batch):
                         yield replace(rows, batch=replace(rows.batch, source=index))
-                self._accounts[index] = visit.ledger.account().replace(
-                    formats=tuple(visit.formats), undrawn=_undrawn(self._listed[index][1], files)
-                )
-                require_balance(self._account(index), name)
-                if not has_text:
-                    raise no_text(name, self._account(index))
+                self._close(index, visit)
             self._matched |= visit.patterns.matched
-        require_matches(self._listed, self._matched)
+
+    def _close(self, index: int, visit: Visit) -> None:
+        """After the last of a source's files."""
+        undrawn = _undrawn(self._listed[index][1], self._to_read[index].files)
+        self._accounts[index] = visit.ledger.account().replace(
+            formats=tuple(visit.formats), undrawn=undrawn
+        )
+        require_balance(self._account(index), name := source_name(visit.source))
+        if not visit.has_text:
+            raise no_text(name, self._account(index))
 
     def _announce(self, *, all_columns: bool) -> None:
         """Before a pass: its size, and how much of that is still to be fetched."""
@@ -263,10 +277,7 @@ class Reader:
         parts = chain([rows], parts)
         if types.mixed:
             parts = _after(done, self._read("Reading", mixed=types.mixed, **wanted))
-        for rows in parts:
-            if rows.columns is not None and rows.typing == "cells":
-                rows = replace(rows, columns=columns.with_numbers(rows.columns, types.numbers))
-            yield rows
+        yield from with_types(parts, types)
 
     def _account(self, index: int) -> Account:
         return self._listed[index][0].ledger.account() + self._accounts.get(index, Account())
@@ -279,34 +290,43 @@ class Reader:
         for file in files:
             with opened(file, self._advance, self._progress) as tracked:
                 yield from read(tracked)
-                digests[file.path] = tracked.digest()
-        listed = self._listed[index][1]
-        self._note(index, (_named(f, f.version.encode() or digests[f.path]) for f in listed))
+                if not file.span:
+                    digests[file.inside] = tracked.digest()
+        self._identify(index, digests)
 
-    def _note(self, index: int, digests: Iterable[bytes]) -> None:
+    def _identify(self, index: int, digests: dict[str, bytes]) -> None:
+        """`digests` are by the path inside the source. A file with a version needs none."""
         visit, files = self._listed[index]
+        named = (_named(file, file.version.encode() or digests[file.inside]) for file in files)
         self._sources[index] = SourceRecord(
             name=source_name(visit.source),
             size=sum(file.size for file in files),
-            hash=xxhash.xxh3_128_hexdigest(b"".join(digests)),
+            hash=xxhash.xxh3_128_hexdigest(b"".join(named)),
         )
 
     def _advance(self, size: int) -> None:
         self._done += size
         self._progress.report(self._stage, self._done, self._total, "bytes")
 
-    def _require_same_records(self, pair_field: str) -> None:
-        """A text that is skipped for its pair's sake would shift the choice of all after it."""
-        alone, paired = (
-            sum(rows.documents for rows in self._read("Checking pairs", columns=True, pair_field=f))
-            for f in ("", pair_field)
-        )
-        if alone != paired:
-            raise CorpusError(
-                f"{pair_field!r} cannot be read in {counted(alone - paired, 'record')} with text. "
-                "Skipping those would hold out other text than training does.",
-                "Give them that field, even if it is empty, or hold nothing out.",
+    def _check_pairs(self, pair_field: str) -> None:
+        self._refuse_distinct_pairs(pair_field)
+        if pair_field and self._corpus.skip_bad and self._corpus.held_out:
+            passes = (
+                self._read("Checking pairs", columns=True, pair_field=f) for f in ("", pair_field)
             )
+            require_same_records(pair_field, *(sum(r.documents for r in rows) for rows in passes))
+
+    def _refuse_distinct_pairs(self, pair_field: str) -> None:
+        if pair_field and self._corpus.distinct_lines:
+            raise CorpusError(
+                "Repeated lines cannot be left out of pairs: a text would lose its other half.",
+                "Keep repeated lines, or choose no pair field.",
+            )
+
+    def _forget_counts(self) -> None:
+        for index, account in self._accounts.items():
+            self._accounts[index] = account.replace(count_fields=(), offered_counts=())
+            self.ignored_counts |= bool(account.count_fields)
 
     def _finish(self, selector: Selector) -> None:
         self._nothing_held_out = bool(self._corpus.held_out) and not selector.has_held_out
@@ -324,6 +344,29 @@ class Reader:
         raise CorpusError(
             "No text is left after sampling, weights and the held-out share.",
             "Take a larger sample, raise the weights, or hold out less.",
+        )
+
+
+def wanted_for_rows(pair_field: str, other_columns: bool) -> dict[str, Any]:
+    return {"columns": True, "pair_field": pair_field, "keeps_columns": other_columns}
+
+
+def with_types(parts: Iterable[Rows], types: ColumnTypes) -> Iterator[Rows]:
+    from tokstudio.corpus.formats.columns import with_numbers
+
+    for rows in parts:
+        if rows.columns is not None and rows.typing == "cells":
+            rows = replace(rows, columns=with_numbers(rows.columns, types.numbers))
+        yield rows
+
+
+def require_same_records(pair_field: str, alone: int, paired: int) -> None:
+    """A text that is skipped for its pair's sake would shift the choice of all after it."""
+    if alone != paired:
+        raise CorpusError(
+            f"{pair_field!r} cannot be read in {counted(alone - paired, 'record')} with text. "
+            "Skipping those would hold out other text than training does.",
+            "Give them that field, even if it is empty, or hold nothing out.",
         )
 
 
@@ -351,7 +394,7 @@ def _after(documents: int, parts: Iterable[Rows]) -> Iterator[Rows]:
 
 
 @contextmanager
-def _blaming(index: int) -> Iterator[None]:
+def blaming(index: int) -> Iterator[None]:
     try:
         yield
     except CorpusError as error:

@@ -38,10 +38,10 @@ def cuts(data: Bytes, start: int, end: int, size: int) -> Iterator[int]:
 
     A cut depends only on the text since the last one, so not on how the text arrives.
     """
-    view, longest = data.data, _longest(size)
-    while end - start > longest:
+    view, most = data.data, longest(size)
+    while end - start > most:
         for pattern, shift in _PLACES:
-            if found := pattern.search(view, start + size, start + longest):
+            if found := pattern.search(view, start + size, start + most):
                 start = found.start() + shift
                 yield start
                 break
@@ -50,7 +50,7 @@ def cuts(data: Bytes, start: int, end: int, size: int) -> Iterator[int]:
 def cut_long(rows: Rows, size: int = SEGMENT_BYTES, *, above: int = 0) -> Rows:
     """The same text, with each segment that is too long cut by the rule."""
     batch, offsets = rows.batch, rows.batch.offsets
-    above = above or _longest(size)
+    above = above or longest(size)
     if offsets[-1] - offsets[0] <= above:
         return rows
     found = [
@@ -81,7 +81,7 @@ def segmented(chunks: Iterable[tuple[Bytes, Ints]]) -> Iterator[Rows]:
     for data, ends in chunks:
         if len(rest):
             data, ends = np.concatenate((rest, data)), ends + len(rest)
-        if not len(ends) and len(data) <= _longest(SEGMENT_BYTES):
+        if not len(ends) and len(data) <= longest(SEGMENT_BYTES):
             rest = data
             continue
         # The last segment is the start of a document that has not ended yet, and may be empty.
@@ -96,5 +96,5 @@ def segmented(chunks: Iterable[tuple[Bytes, Ints]]) -> Iterator[Rows]:
         yield Rows(Batch(rest, np.array([0, len(rest)], np.int64)), np.array([inside]))
 
 
-def _longest(size: int) -> int:
+def longest(size: int) -> int:
     return size + size // 20

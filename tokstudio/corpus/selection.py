@@ -57,7 +57,7 @@ class Selector:
         Where a choice is made, each run of chosen passages is a text of its own.
         """
         whole, fraction = divmod(weight if self.part == "train" else 1, 1)
-        if self._keeps_all(rows) and not fraction and rows.batch.counts is None:
+        if self._keeps_all(rows.batch.source) and not fraction and rows.batch.counts is None:
             self.documents_used += rows.documents
             yield Rows(replace(rows.batch, weight=int(whole)), rows.continues)
             return
@@ -77,7 +77,7 @@ class Selector:
 
         Each run of chosen passages is a document, with the index, columns and pair of its whole.
         """
-        if self._keeps_all(rows):
+        if self._keeps_all(rows.batch.source):
             self.documents_used += rows.documents
             return rows
         assert rows.indices is not None
@@ -85,7 +85,7 @@ class Selector:
         kept, empty = self._kept(passages.numbers, rows), passages.empty
         # An empty document has no text to hold out, and no number: its index draws the sample.
         sampled = self._draw("sample", rows.indices[passages.documents[empty] - 1]) < self._sample(
-            rows.batch
+            rows.batch.source
         )
         kept[empty] = sampled & (self.part == "train")
         self._tally(passages.documents, kept)
@@ -97,6 +97,11 @@ class Selector:
         owners = passages.documents[chosen[~goes_on[chosen]]]
         text = joined.select(kept[firsts])
         return replace(self._rows_of(owners, rows), batch=text, continues=goes_on[chosen])
+
+    def pass_over(self, source: int, passages: int, counted: int, weight: float) -> None:
+        """Move on as if shown so many passages of a source, `counted` of them with counts."""
+        has_fraction = self.part == "train" and weight % 1
+        self.position += counted if self._keeps_all(source) and not has_fraction else passages
 
     def _occurrences(self, passages: _Passages, weight: int, fraction: float) -> Iterator[Rows]:
         """Of a frequency list, each share takes its part of every row's count."""
@@ -112,7 +117,7 @@ class Selector:
         held_out = share("held_out", batch.counts, self.corpus.held_out)
         self.has_held_out |= bool(held_out.any())
         counts = held_out if self.part == "held_out" else batch.counts - held_out
-        counts = share("sample", counts, self._sample(batch))
+        counts = share("sample", counts, self._sample(batch.source))
         heavier = share("weight", counts, fraction)
         self._tally(passages.documents, (counts if weight else heavier) > 0)
         for times, chosen in ((weight, counts - heavier), (weight + 1, heavier)):
@@ -130,7 +135,7 @@ class Selector:
         return rows.heads(documents)
 
     def _passages(self, rows: Rows) -> _Passages:
-        cut = cut_long(Rows.apart(rows.batch), PASSAGE_BYTES, above=LONG_BYTES)
+        cut = in_passages(rows.batch)
         filled = np.diff(cut.batch.offsets) > 0
         numbers = self.position + np.cumsum(filled) - 1
         self.position += int(np.count_nonzero(filled))
@@ -144,23 +149,27 @@ class Selector:
         self.documents_used += int(np.count_nonzero(used)) - self._document_kept
         self._document_kept = bool(used[-1])
 
-    def _sample(self, batch: Batch) -> float:
-        return self.sample / (self.drawn[batch.source] if self.drawn else 1)
+    def _sample(self, source: int) -> float:
+        return self.sample / (self.drawn[source] if self.drawn else 1)
 
-    def _keeps_all(self, rows: Rows) -> bool:
-        return self.part == "train" and not self.corpus.held_out and self._sample(rows.batch) >= 1
+    def _keeps_all(self, source: int) -> bool:
+        return self.part == "train" and not self.corpus.held_out and self._sample(source) >= 1
 
     def _kept(self, numbers: Ints, rows: Rows) -> Flags:
         held_out = self._draw("held_out", numbers) < self.corpus.held_out
         self.has_held_out |= bool(held_out.any())
         in_part = held_out if self.part == "held_out" else ~held_out
-        return in_part & (self._draw("sample", numbers) < self._sample(rows.batch))
+        return in_part & (self._draw("sample", numbers) < self._sample(rows.batch.source))
 
     def _draw(self, purpose: str, numbers: Ints) -> NDArray[np.float64]:
         """A value in [0, 1) for each number. Integers wrap around exactly, on every machine."""
         start = np.uint64(xxhash.xxh3_64_intdigest(purpose.encode(), self.corpus.seed))
         wrapped = numbers.view(np.uint64) * np.uint64(_STEPS[purpose] * 2**64) + start
         return (wrapped >> np.uint64(11)).astype(np.float64) / 2**53
+
+
+def in_passages(batch: Batch) -> Rows:
+    return cut_long(Rows.apart(batch), PASSAGE_BYTES, above=LONG_BYTES)
 
 
 class _Passages(NamedTuple):

@@ -39,6 +39,8 @@ class Visit:
     offers_fields: bool = False
 
     ledger: Ledger = field(default_factory=Ledger)
+    #: Whether more than white space has been read.
+    has_text: bool = False
     #: What the files turned out to be, in order of appearance.
     formats: dict[str, None] = field(default_factory=dict)
     encodings: dict[str, None] = field(default_factory=dict)

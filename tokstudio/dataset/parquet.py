@@ -52,8 +52,8 @@ def as_table(block: RowBlock) -> pa.Table:
     return pa.table(table)
 
 
-def write_parquet(blocks: Iterable[RowBlock], file: BinaryIO, progress: Progress) -> list[str]:
-    """Write all the rows, and return the names of the columns.
+def write_parquet(blocks: Iterable[RowBlock], file: BinaryIO, progress: Progress) -> pa.Schema:
+    """Write all the rows, and return their schema.
 
     A file has one schema, and a later source may bring a new column or a wider type. Then the rows
     so far are set aside, and in the end all the parts are joined under the last schema.
@@ -82,7 +82,19 @@ def write_parquet(blocks: Iterable[RowBlock], file: BinaryIO, progress: Progress
             ) from error
         if parts:
             _write((_conformed(table, schema) for table in _read(parts, progress)), schema, file)
-    return list(schema.names)
+    return schema
+
+
+def rewrite_parquet(path: Path, file: BinaryIO, schema: pa.Schema, progress: Progress) -> None:
+    """The same rows under a wider schema."""
+    with path.open("rb") as old:
+        _write((_conformed(table, schema) for table in _read([old], progress)), schema, file)
+
+
+def widest(schemas: Iterable[pa.Schema]) -> pa.Schema:
+    """The schema that one file would get for rows of all these."""
+    *_, last = _widening(schema.empty_table() for schema, _ in itertools.groupby(schemas))
+    return last.schema
 
 
 def _write(tables: Iterable[pa.Table], schema: pa.Schema, file: BinaryIO) -> None:

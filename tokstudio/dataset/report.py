@@ -45,13 +45,23 @@ class EncodeReport:
     columns: tuple[str, ...]
     notes: tuple[str, ...]
     corpus: CorpusRecord
+    #: The numbered files, if there are such in the place of `path`.
+    shards: tuple[Path, ...] = ()
+
+    @property
+    def pattern(self) -> Path:
+        """`path`, or what matches the shards."""
+        if not self.shards:
+            return self.path
+        return self.path.with_stem(f"{self.path.stem}-*-of-{len(self.shards):05}")
 
     def summary(self) -> str:
         totals = self.totals
         written = counted(totals.rows, "row") if self.columns else counted(totals.filled, "id")
         lost = totals.dropped_tokens
+        files = f"{counted(len(self.shards), 'file')}, " if self.shards else ""
         return (
-            f"Wrote {written} to {self.path} ({byte_size(self.size)}) from "
+            f"Wrote {written} to {self.pattern} ({files}{byte_size(self.size)}) from "
             f"{counted(totals.documents, 'document')} with {counted(totals.tokens, 'token')}. "
             + (f"Dropped {counted(lost, 'token')}." if lost else "Nothing was cut off.")
         )
@@ -135,6 +145,9 @@ class LengthTally:
         keys, counts = np.unique(np.ravel_multi_index(tuple(lengths.T), shape), return_counts=True)
         distinct = zip(*(column.tolist() for column in np.unravel_index(keys, shape)), strict=True)
         self._documents.update(dict(zip(distinct, counts.tolist(), strict=True)))
+
+    def absorb(self, other: LengthTally) -> None:
+        self._documents.update(other._documents)
 
     def lengths(self) -> Lengths:
         return Lengths(

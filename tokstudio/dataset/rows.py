@@ -32,10 +32,37 @@ class RowBlock:
     #: The source's other columns, with one entry for each row.
     columns: pa.Table | None = None
 
+    def rows(self, first: int, end: int) -> RowBlock:
+        start, stop = self.offsets[first], self.offsets[end]
+        return RowBlock(
+            self.offsets[first : end + 1] - start,
+            {name: values[start:stop] for name, values in self.lists.items()},
+            self.documents[first:end],
+            None if self.columns is None else self.columns.slice(first, end - first),
+        )
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How many ids some documents are packed into, the last of them, and each one's document."""
+
+    count: int
+    ids: Ids
+    documents: Ints
+
+    @classmethod
+    def none(cls) -> Ending:
+        return cls(0, np.empty(0, np.int32), np.empty(0, np.int64))
+
+    def then(self, later: Ending, most: int) -> Ending:
+        ids, documents = np.append(self.ids, later.ids), np.append(self.documents, later.documents)
+        first = max(0, len(ids) - most)
+        return Ending(self.count + later.count, ids[first:], documents[first:])
+
 
 def make_rows(plan: Plan, stretches: Iterable[Stretch]) -> Iterator[RowBlock]:
     if plan.packs:
-        return _packed(plan, stretches)
+        return packed(plan, stretches, Ending.none())
     return _chunked(plan, _rejoined(stretches) if plan.texts == 2 else stretches)
 
 
@@ -153,10 +180,22 @@ def _lists(
     return np.arange(len(lengths) + 1) * plan.length, lists
 
 
-def _packed(plan: Plan, stretches: Iterable[Stretch]) -> Iterator[RowBlock]:
-    """A block's document is the one that its first id is from."""
-    rest: Ids = np.empty(0, np.int32)
-    owner: Ints = np.empty(0, np.int64)
+def ending_of(plan: Plan, stretches: Iterable[Stretch]) -> Ending:
+    """With as many ids as a block can need."""
+    ending = Ending.none()
+    for stretch in stretches:
+        ids, offsets = framed(plan, stretch)
+        last = np.arange(max(0, len(ids) - plan.length), len(ids))
+        documents = stretch.indices[np.searchsorted(offsets, last, "right") - 1]
+        ending = ending.then(Ending(len(ids), ids[last], documents), plan.length)
+    return ending
+
+
+def packed(
+    plan: Plan, stretches: Iterable[Stretch], before: Ending, is_last: bool = True
+) -> Iterator[RowBlock]:
+    """A block's document is the one that its first id is from. `before` is the unfilled block."""
+    rest, owner = before.ids, before.documents[:1]
     for stretch in stretches:
         ids, offsets = framed(plan, stretch)
         starts = np.arange(-len(rest) % plan.length, len(ids), plan.length)
@@ -166,7 +205,7 @@ def _packed(plan: Plan, stretches: Iterable[Stretch]) -> Iterator[RowBlock]:
         rest, owner = ids[full * plan.length :], owners[full:]
         if full:
             yield _packed_block(plan, ids, owners[:full], plan.length)
-    if len(rest) and not plan.settings.drop_remainder:
+    if is_last and len(rest) and not plan.settings.drop_remainder:
         yield _packed_block(plan, rest, owner, len(rest))
 
 

@@ -68,15 +68,19 @@ def text_blocks(entry: Entry, visit: Visit, *, spread: bool = False) -> Iterator
         blocks = _unmixed(blocks, encoding, entry.label)
     if encoding != "utf-8":
         blocks = _transcoded(blocks, encoding, entry.label)
-    count_valid_lines, line = scans_for(entry, visit).count_valid_lines, 1
+    count_valid_lines, span = scans_for(entry, visit).count_valid_lines, entry.origin.span
+    line = span.line if span else 1
     for index, data in enumerate(_whole_lines(blocks)):
-        if not index:
+        if not index and not (span and span.start):
             data = data.removeprefix(codecs.BOM_UTF8)
         lines = count_valid_lines(np.frombuffer(data, np.uint8))
         if lines < 0:
             lines = data.count(b"\n")
             bad = Block(data, line, lines)
             data = b"".join(_valid_lines(bad, encoding, entry.label, visit))
+        if span:
+            is_last = span.kept and entry.origin.tell() == span.stop
+            data = data[0 if index else span.skipped : span.kept if is_last else None]
         visit.ledger.file.decoded += len(data)
         yield Block(data, line, lines)
         line += lines

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import xxhash
 
@@ -22,6 +22,24 @@ from tokstudio.recipe.corpus import HUB_PREFIX, SAMPLE_NAME, Corpus
 
 if TYPE_CHECKING:
     from tokstudio.hub.stores import Remote
+
+
+class Span(NamedTuple):
+    """The stretch of a file that one worker reads. `division.py` finds where it may lie."""
+
+    start: int
+    stop: int
+    #: How much text of its first block belongs to the span before, and how much of its last block
+    #: belongs to itself, if that is shared too.
+    skipped: int
+    kept: int
+    #: The number of the line at `start`, or 0 if that is not known.
+    line: int
+    #: For Parquet, which of the row groups that are read. The bytes then only weigh the span.
+    groups: slice | None
+    #: What the format learned at the file's start.
+    layout: Any
+    is_last: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +67,8 @@ class File:
     most_rows: int = 0
     #: How many of the file's bytes that part is.
     part_size: int = 0
+    #: Unlike such a part, it is not read as a file of its own, but as a stretch of that.
+    span: Span | None = None
 
     @property
     def read_size(self) -> int:

@@ -47,6 +47,8 @@ class Tracked(io.RawIOBase):
         #: How many bytes there are to read, and the most that one block should hold.
         self.length = file.part_size if file.ranges else file.size
         self.block_limit = sys.maxsize
+        #: The bytes that blocks are taken from, if only a span of them is wanted.
+        self.span = file.span if file.span and not file.span.groups else None
         #: The whole of a remote file, for a format that finds its own way in it.
         self.fetcher: RemoteFile | None = None
         #: How many of the file's bytes have been read.
@@ -76,7 +78,9 @@ class Tracked(io.RawIOBase):
             fetcher.least = _SMALL_BLOCK_BYTES // 4
             if is_quick or self.file.most_unpacked:
                 self.block_limit = _SMALL_BLOCK_BYTES
-            if self.file.ranges or not is_quick:
+            if self.span:
+                fetcher.expect([(0, BLOCK_BYTES + _NEAR_BYTES), self.span[:2]])
+            elif self.file.ranges or not is_quick:
                 fetcher.expect(self.file.ranges or [(0, self.file.read_size)])
         return self.read_block(BLOCK_BYTES)
 
@@ -107,7 +111,7 @@ class Tracked(io.RawIOBase):
             self._raw.seek(self._position + size)
             size += self._raw.read(min(size, _NEAR_BYTES)).find(b"\n") + 1
             self._raw.seek(self._position)
-        return self.read(size)
+        return self.read(min(size, self.span.stop - self._position) if self.span else size)
 
     def readinto(self, buffer: Any) -> int:
         data = self.read(len(buffer))
@@ -225,7 +229,10 @@ class Entry:
         return self.head.lstrip(_PADDING)[:1]
 
     def blocks(self) -> Iterator[bytes]:
-        block = self.head
+        block, span = self.head, self.origin.span
+        if span and span.start:
+            self.origin.seek(span.start)
+            block = self.read(BLOCK_BYTES)
         while block:
             yield block
             block = self.read(BLOCK_BYTES)

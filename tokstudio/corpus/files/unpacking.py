@@ -54,8 +54,12 @@ ReadEntry = Callable[[Entry, Visit], Iterator[Part]]
 
 
 def read_entries(tracked: Tracked, visit: Visit, read_entry: ReadEntry[Part]) -> Generator[Part]:
+    return _read(entry_of(tracked, visit), visit, read_entry)
+
+
+def entry_of(tracked: Tracked, visit: Visit) -> Entry:
     file, read = tracked.file, tracked.read_block
-    entry = Entry(
+    return Entry(
         file.path.lower(),
         tracked.label,
         tracked.head(is_quick=visit.is_quick),
@@ -65,7 +69,6 @@ def read_entries(tracked: Tracked, visit: Visit, read_entry: ReadEntry[Part]) ->
         file.neighbours,
         readable_path(file.inside),
     )
-    return _read(entry, visit, read_entry)
 
 
 def container_of(head: bytes) -> str:

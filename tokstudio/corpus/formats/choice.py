@@ -59,7 +59,7 @@ def read_parts(tracked: Tracked, visit: Visit) -> Generator[Rows | Document]:
 def _read_entry(entry: Entry, visit: Visit) -> Iterator[Rows | Document]:
     sums = visit.ledger.file = FileSums(entry.inside, entry.label)
     if not entry.head:
-        visit.ledger.close_file(entry.size, has_records=False)
+        visit.ledger.close_file(entry.size)
         return
     for start, (kind, remedy) in _UNREADABLE.items():
         if entry.head.startswith(start):
@@ -90,7 +90,9 @@ def _read_entry(entry: Entry, visit: Visit) -> Iterator[Rows | Document]:
         sums.parsed = text_bytes if is_verbatim else sums.decoded
     if not entry.origin.skimmed:
         _require_all_read(entry, name, sums)
-    visit.ledger.close_file(entry.size, has_records=not is_plain)
+    sums.has_records = not is_plain
+    if not entry.origin.file.span:  # Whoever joins the spans does that.
+        visit.ledger.close_file(entry.size)
 
 
 def _require_all_read(entry: Entry, name: str, sums: FileSums) -> None:

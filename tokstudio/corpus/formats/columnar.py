@@ -84,16 +84,20 @@ def read_parquet(entry: Entry, visit: Visit) -> Iterator[Rows]:
             return
         fields = choose_fields(_examples(first, schema, visit), entry.label, visit)
         columns = None if visit.columns else fields.columns
+        before = done = 0
+        if (span := origin.file.span) and span.groups:
+            before = sum(rows[group] for group in groups[: span.groups.start])
+            groups = groups[span.groups]
+            sums.held = sum(rows[group] for group in groups)
         if origin.fetcher and entry.is_file and not visit.is_quick:
             chunks = _chunks(file, groups, columns)
             origin.expect((start, start + (end - start) * total // held) for start, end in chunks)
-        done = 0
         for batch in _parquet_batches(
             file, partial(batches, columns=columns), groups, entry, visit
         ):
             batch = batch.slice(0, total - done) if total < held else batch
             entry.advance_to((done + len(batch)) / total)
-            yield _batch_rows(batch, done, fields, entry, visit)
+            yield _batch_rows(batch, before + done, fields, entry, visit)
             if (done := done + len(batch)) == total < held:
                 return
 

@@ -26,26 +26,49 @@ class ColumnTypes:
 
 
 def column_types(parts: Iterable[Rows]) -> ColumnTypes:
-    possible: dict[str, list[pa.DataType]] = {}
-    typed: dict[str, pa.DataType | None] = {}
+    survey = ColumnSurvey()
     for rows in parts:
+        survey.add(rows)
+    return survey.types()
+
+
+@dataclass
+class ColumnSurvey:
+    #: The numbers that each column of cells can still be, and the type of each other column.
+    _possible: dict[str, list[pa.DataType]] = field(default_factory=dict)
+    _typed: dict[str, pa.DataType | None] = field(default_factory=dict)
+
+    def add(self, rows: Rows) -> None:
+        possible = self._possible
         for name, cells in _named(rows.columns):
             if rows.typing != "cells":
-                before = typed.get(name, cells.type)
-                kind = None if before is None else common_type(before, cells.type)
-                # Keys that go on differing from file to file are data, not fields.
-                is_growing = kind != before and kind is not None and _is_wide(kind)
-                typed[name] = None if is_growing or name in rows.mixed else kind
+                self._widen(name, None if name in rows.mixed else cells.type)
             elif possible.get(name, True) and len(given := _blank_as_null(cells).drop_null()):
                 kinds = possible.get(name, [pa.int64(), pa.float64()])
                 possible[name] = [kind for kind in kinds if _keeps_spelling(given, kind)]
-    numbers = {name: kinds[0] for name, kinds in possible.items() if kinds}
-    for name in possible.keys() & typed.keys():
-        other = typed[name]
-        if other is None or common_type(other, numbers.get(name, pa.string())) is None:
-            typed[name] = None
-            numbers.pop(name, None)
-    return ColumnTypes(numbers, frozenset(name for name, kind in typed.items() if kind is None))
+
+    def absorb(self, later: ColumnSurvey) -> None:
+        for name, kind in later._typed.items():
+            self._widen(name, kind)
+        for name, kinds in later._possible.items():
+            self._possible[name] = [k for k in self._possible.get(name, kinds) if k in kinds]
+
+    def types(self) -> ColumnTypes:
+        typed = dict(self._typed)
+        numbers = {name: kinds[0] for name, kinds in self._possible.items() if kinds}
+        for name in self._possible.keys() & typed.keys():
+            other = typed[name]
+            if other is None or common_type(other, numbers.get(name, pa.string())) is None:
+                typed[name] = None
+                numbers.pop(name, None)
+        return ColumnTypes(numbers, frozenset(name for name, kind in typed.items() if kind is None))
+
+    def _widen(self, name: str, found: pa.DataType | None) -> None:
+        before = self._typed.get(name, found)
+        kind = None if before is None or found is None else common_type(before, found)
+        # Keys that go on differing from file to file are data, not fields.
+        is_growing = kind != before and kind is not None and _is_wide(kind)
+        self._typed[name] = None if is_growing else kind
 
 
 def common_type(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:

@@ -149,7 +149,7 @@ def _rows(document: Document, found: Extracted, visit: Visit) -> Iterable[Rows]:
     for unit, reason, count in found.left_out:
         ledger.leave_parts(cast(Unit, unit), reason, count)
     sums.documents = bool(found.text)
-    ledger.close_file(document.size, has_records=False)
+    ledger.close_file(document.size)
     if visit.corpus.documents == "file" and found.text:  # The same, but quicker for small pages.
         text = np.frombuffer(found.text, np.uint8)
         return [whole_documents(Batch(text, np.array((0, len(text)), np.int64)))]

@@ -14,7 +14,7 @@ from tokstudio.corpus.batch import Rows
 from tokstudio.corpus.errors import RecordError
 from tokstudio.corpus.files.decoding import LARGE_BYTES, Block, opening, record_blocks, text_blocks
 from tokstudio.corpus.files.streams import Entry
-from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS, choose_fields, examples_of
+from tokstudio.corpus.formats.fields import EXAMPLE_RECORDS, Fields, choose_fields, examples_of
 from tokstudio.corpus.formats.json_document import SpelledNumber, as_record, document_records
 from tokstudio.corpus.formats.records import Numbered, RecordReader
 from tokstudio.corpus.ledger import Ledger
@@ -31,6 +31,8 @@ def read_json(entry: Entry, visit: Visit) -> Iterator[Rows]:
 def _read(entry: Entry, visit: Visit) -> Iterator[Rows]:
     named_lines = without_compression(entry.name).endswith((".jsonl", ".ndjson"))
     rest = text_blocks(entry, visit, spread=named_lines and entry.head.startswith(b'{"'))
+    if (span := entry.origin.span) and span.start:
+        return _read_lines(record_blocks(rest, entry.label), entry.label, visit, span.layout)
     if entry.first_byte == b"[":  # A list may be one line of any length.
         start = opening(rest, lines=0)
     else:
@@ -57,12 +59,18 @@ def _read_records(records: Iterator[Numbered], label: str, visit: Visit) -> Iter
         yield from _reader(first, label, visit).rows(chain(first, records))
 
 
-def _reader(first: list[Numbered], label: str, visit: Visit) -> RecordReader:
-    fields = choose_fields(examples_of((record for _, record in first), visit), label, visit)
+def _reader(
+    first: list[Numbered], label: str, visit: Visit, fields: Fields | None = None
+) -> RecordReader:
+    fields = fields or choose_fields(
+        examples_of((record for _, record in first), visit), label, visit
+    )
     return RecordReader(fields, f"{label}, line", visit, has_header=False)
 
 
-def _read_lines(blocks: Iterator[Block], label: str, visit: Visit) -> Iterator[Rows]:
+def _read_lines(
+    blocks: Iterator[Block], label: str, visit: Visit, fields: Fields | None = None
+) -> Iterator[Rows]:
     # Bad lines among the examples are dealt with in their turn, when the block is read.
     lenient = replace(visit, corpus=visit.corpus.replace(skip_bad=True), ledger=Ledger())
     for block in blocks:
@@ -71,7 +79,8 @@ def _read_lines(blocks: Iterator[Block], label: str, visit: Visit) -> Iterator[R
         list(_records(block, label, visit))
     else:
         return
-    reader = _reader(first, label, visit)
+    reader = _reader(first, label, visit, fields)
+    visit.ledger.file.layout = reader.fields
     # A small file is done without Arrow, and the first block tells the other columns' types.
     if visit.columns or len(block.data) < LARGE_BYTES // 8:
         yield from reader.rows(_records(block, label, visit))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,6 @@ import xxhash
 from tokstudio.corpus.reader import Reader
 from tokstudio.corpus.record import CorpusRecord
 from tokstudio.corpus.selection import Part
-from tokstudio.engine.count.cluster import count_on_cluster
 from tokstudio.engine.count.counting import count
 from tokstudio.engine.count.memory import MemoryGuard
 from tokstudio.engine.count.store import SUFFIX, cache_folder, make_room
@@ -46,20 +46,38 @@ def count_corpus(
 
     The cache holds the corpus's words, so it is read and written only if `cache` says so.
     """
+    guard = MemoryGuard(unigram=unigram)
+    if cluster:
+        from tokstudio.cluster.connection import connected
+        from tokstudio.cluster.reader import ClusterReader
+        from tokstudio.engine.count.cluster import count_on_cluster
+
+        with connected(cluster, progress) as workers:
+            shared = ClusterReader(corpus, part, workers, progress)
+            return _kept(
+                shared, pipeline, guard, cache, lambda: count_on_cluster(shared, pipeline, guard)
+            )
     interrupted = threading.Event()
     reader = Reader(corpus, part=part, progress=progress.relayed(also_stop=interrupted.is_set))
-    entries, guard = _Entries(pipeline), MemoryGuard(unigram=unigram)
+
+    def count_here() -> Counts:
+        return count(
+            reader.batches(), pipeline, guard=guard, progress=progress, interrupted=interrupted
+        )
+
+    return _kept(reader, pipeline, guard, cache, count_here)
+
+
+def _kept(
+    reader: Reader, pipeline: Pipeline, guard: MemoryGuard, cache: bool, work: Callable[[], Counts]
+) -> tuple[Counts, CorpusRecord]:
+    entries = _Entries(pipeline)
     # The fingerprint takes a pass over the corpus, unless counting has just made one.
     if cache and entries.exist() and (found := entries.load(reader.fingerprint(), guard)):
         counts, findings = found
         reader.recall(findings)
         return counts, reader.record
-    if cluster:
-        counts = count_on_cluster(reader.batches(), pipeline, cluster, progress, guard)
-    else:
-        counts = count(
-            reader.batches(), pipeline, guard=guard, progress=progress, interrupted=interrupted
-        )
+    counts = work()
     if cache:
         entries.save(reader.fingerprint(), counts, reader.findings())
     return counts, reader.record

@@ -1,158 +1,162 @@
-"""Counts on a Dask cluster. This process reads the corpus, sends it in shards, and joins tables."""
+"""Counts on a Dask cluster. Workers count portions, and join their tables among themselves."""
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
-from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
-import tokenizers
-
+from tokstudio.cluster.connection import Cluster, Task
+from tokstudio.cluster.reader import ClusterReader
 from tokstudio.corpus.batch import Batch
+from tokstudio.corpus.portions import Findings, Portion, PortionReader
 from tokstudio.engine.count.counting import RunningCounts, count_into
 from tokstudio.engine.count.memory import MemoryGuard
 from tokstudio.engine.counts import Counts
 from tokstudio.engine.split.pipeline import Splitter
-from tokstudio.errors import TokstudioError
-from tokstudio.progress import SILENT, Progress
+from tokstudio.progress import Progress
 from tokstudio.tokenizer.pipeline import Pipeline
-from tokstudio.version import VERSION
 
-SHARD_BYTES = 16 << 20
-#: The scheduler holds every shard that is under way, so that it can hand it out again.
-_MOST_SHARDS = 32
-CONNECT_SECONDS = 5.0
-NO_WORKER_SECONDS = 60.0
-_POLL_SECONDS = 0.1
-_INSTALL = 'pip install "tokstudio[cluster]"'
-_VERSIONS = f"tokstudio {VERSION} with tokenizers {tokenizers.__version__}"
+#: How much text that workers cannot open is sent in one task.
+PARCEL_BYTES = 16 << 20
+#: The scheduler holds every parcel that is under way, so that it can hand it out again.
+_MOST_PARCELS = 32
+#: How many tables are joined at once.
+_JOINED = 8
 
 
-def count_on_cluster(
-    batches: Iterable[Batch],
-    pipeline: Pipeline,
-    address: str,
-    progress: Progress = SILENT,
-    guard: MemoryGuard | None = None,
-) -> Counts:
-    """The same counts as `count` gives."""
-    running = RunningCounts(Splitter(pipeline), progress, guard)
-    with _connected(address, progress) as client:
-        shards = _UnderWay(client, running, progress)
-        for group in _groups(batches):
-            shards.join_until(shards.room - 1)
-            shards.send(_Shard(group, pipeline))
-        shards.join_until(0)
+def count_on_cluster(reader: ClusterReader, pipeline: Pipeline, guard: MemoryGuard) -> Counts:
+    """The same counts as `count` gives for the reader's batches."""
+    return reader.attempt(partial(_count, reader, Tables(pipeline, guard)))
+
+
+class Table:
+    """Not a tuple or a dataclass, because Dask would search those for tasks."""
+
+    def __init__(self, counts: Counts, read_bytes: int, found: list[Findings]) -> None:
+        self.counts, self.read_bytes, self.found = counts, read_bytes, found
+
+    def __sizeof__(self) -> int:
+        """Dask joins tables where most of their bytes are, and spills them if memory is short."""
+        return self.counts.data.nbytes + 16 * len(self.counts)
+
+
+class Tables:
+    """Makes and joins one pipeline's tables, in any process. `guard` is the client's."""
+
+    def __init__(self, pipeline: Pipeline, guard: MemoryGuard) -> None:
+        self._pipeline, self._guard = pipeline, guard
+
+    def running(self, progress: Progress) -> RunningCounts:
+        return RunningCounts(Splitter(self._pipeline), progress, self._guard)
+
+    def of_batches(self, batches: Iterable[Batch], progress: Progress) -> Table:
+        running = self.running(progress)
+        count_into(running, batches, 1, progress)
+        return Table(running.so_far(), running.read_bytes, [])
+
+    def of_portion(self, reader: PortionReader) -> Table:
+        table = self.of_batches(reader.batches(), reader.progress)
+        table.found.append(reader.found)
+        return table
+
+    def joined(self, *tables_and_progress: Any, finish: bool = False) -> Table:
+        *tables, progress = tables_and_progress
+        running = self.running(progress)
+        for table in tables:
+            progress.check()
+            running.add_counts(table.counts, table.read_bytes)
+        found = [each for table in tables for each in table.found]
+        return Table(running.finish() if finish else running.so_far(), running.read_bytes, found)
+
+
+def _count(reader: ClusterReader, tables: Tables) -> Counts:
+    cluster, own = reader.cluster, list[Portion]()
+    joins, portions = _Joins(cluster, tables), reader.portions()
+    cluster.begin("Counting on the cluster", reader.size)
+    for portion in portions:
+        if reader.is_reached(portion):
+            joins.add(reader.start(tables.of_portion, portion))
+        else:
+            own.append(portion)
+    if not own and (table := joins.result(finish=True)):
+        reader.settle(table.found)
+        return table.counts
+
+    running, found = tables.running(cluster.own_progress()), list[Findings]()
+
+    def batches() -> Iterator[Batch]:
+        for portion in own:
+            here = PortionReader(portion, cluster.own_progress())
+            yield from here.batches()
+            found.append(here.found)
+
+    cluster.rename("Sending text that the workers cannot open")
+    count_sent(batches(), running, tables, cluster)
+    if table := joins.result(finish=False):
+        running.add_counts(table.counts, table.read_bytes)
+        found += table.found
+    reader.settle(found)
     return running.finish()
 
 
-class _Shard:
-    """Not a list or a dataclass, because Dask would search those for tasks."""
+class _Joins:
+    """Tables are joined as they come, with others of their rank, so workers hold few at a time."""
 
-    def __init__(self, batches: list[Batch], pipeline: Pipeline) -> None:
-        self.batches, self.pipeline, self.versions = batches, pipeline, _VERSIONS
+    def __init__(self, cluster: Cluster, tables: Tables) -> None:
+        self._cluster, self._tables = cluster, tables
+        self._ranks: dict[Task[Table], int] = {}
+
+    def add(self, task: Task[Table]) -> None:
+        self._ranks[task] = 0
+        for rank in set(self._ranks.values()):
+            ready = [
+                each for each, its in self._ranks.items() if its == rank and each.has_succeeded
+            ]
+            if len(ready) >= _JOINED:
+                self._join(ready[:_JOINED])
+                self._cluster.wait_for_room()
+
+    def result(self, *, finish: bool) -> Table | None:
+        if not self._ranks:
+            return None
+        while len(self._ranks) > _JOINED:
+            self._join(sorted(self._ranks, key=self._ranks.__getitem__)[:_JOINED])
+        return self._cluster.result(self._join(list(self._ranks), finish=finish))
+
+    def _join(self, tasks: list[Task[Table]], finish: bool = False) -> Task[Table]:
+        joined = self._cluster.submit(partial(self._tables.joined, finish=finish), *tasks)
+        self._ranks[joined] = 1 + max(self._ranks.pop(task) for task in tasks)
+        return joined
 
 
-def _count_shard(shard: _Shard) -> tuple[Counts, int]:
-    """Runs on a worker."""
-    if shard.versions != _VERSIONS:
-        raise TokstudioError(
-            f"A worker runs {_VERSIONS}, but this machine runs {shard.versions}.",
-            "Install the same versions everywhere: others may cut the text differently.",
-        )
-    running = RunningCounts(Splitter(shard.pipeline), SILENT)
-    count_into(running, shard.batches, 1, SILENT)
-    return running.so_far(), running.read_bytes
+def count_sent(
+    batches: Iterable[Batch], running: RunningCounts, tables: Tables, cluster: Cluster
+) -> None:
+    """These tables come back one by one: the scheduler keeps the text of any that stays out."""
+    sent: list[Task[Table]] = []
+
+    def join_until(left: int) -> None:
+        while len(sent) > left:
+            cluster.wait(lambda: any(task.has_succeeded for task in sent))
+            for task in [task for task in sent if task.has_succeeded]:
+                table = cluster.result(task)
+                running.add_counts(table.counts, table.read_bytes)
+                sent.remove(task)
+
+    for parcel in _parcels(batches):
+        join_until(min(2 * cluster.threads, _MOST_PARCELS - 1))
+        sent.append(cluster.submit(partial(tables.of_batches, parcel)))
+    join_until(0)
 
 
-def _groups(batches: Iterable[Batch]) -> Iterator[list[Batch]]:
-    group, size = [], 0
+def _parcels(batches: Iterable[Batch]) -> Iterator[list[Batch]]:
+    parcel, size = [], 0
     for batch in batches:
-        group.append(batch)
+        parcel.append(batch)
         size += batch.data.nbytes + batch.offsets.nbytes
-        if size >= SHARD_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
-
-
-class _UnderWay:
-    """The shards that were sent. Each is joined once, however often Dask had to count it."""
-
-    def __init__(self, client: Any, running: RunningCounts, progress: Progress) -> None:
-        self._client, self._totals, self._progress = client, running, progress
-        self._executor = client.get_executor(pure=False)
-        self._futures: set[Future[tuple[Counts, int]]] = set()
-        self._staffed_at = time.monotonic()
-        self.room = 1
-        self._look_at_workers()
-
-    def send(self, shard: _Shard) -> None:
-        self._futures.add(self._executor.submit(_count_shard, shard))
-
-    def join_until(self, left: int) -> None:
-        while len(self._futures) > left:
-            done, self._futures = wait(self._futures, _POLL_SECONDS, FIRST_COMPLETED)
-            for future in done:
-                self._totals.add_counts(*future.result())
-            self._look_at_workers()
-
-    def _look_at_workers(self) -> None:
-        self._progress.check()
-        threads = sum(self._client.nthreads().values())
-        self.room = min(2 * threads + 1, _MOST_SHARDS)
-        if threads:
-            self._staffed_at = time.monotonic()
-            return
-        self._progress.report("Waiting for a worker")
-        if time.monotonic() - self._staffed_at > NO_WORKER_SECONDS:
-            address = self._client.scheduler.address
-            raise TokstudioError(
-                f"The cluster has had no worker for {NO_WORKER_SECONDS:.0f} seconds.",
-                f'Start one with "dask worker {address}", or train without the cluster.',
-            )
-
-
-@contextmanager
-def _connected(address: str, progress: Progress) -> Iterator[Any]:
-    try:
-        import dask.config
-        import distributed
-    except ImportError as error:
-        raise TokstudioError(
-            "Counting on a cluster needs Dask, which is not installed.",
-            f"Run {_INSTALL}, or train without the cluster.",
-        ) from error
-
-    progress.report("Connecting to the cluster")
-    try:
-        client = distributed.Client(address.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise TokstudioError(
-            f"No Dask scheduler answers at {address}: {error}.",
-            'Start one with "dask scheduler", and give the address that it prints, such as'
-            " tcp://10.0.0.5:8786.",
-        ) from error
-    # Text is sent inside its task: unlike scattered data, that survives the death of a worker.
-    quiet = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
-    try:
-        with client, dask.config.set(quiet):
-            yield client
-    except distributed.KilledWorker as error:
-        raise TokstudioError(
-            "Several workers died while counting the same part of the corpus.",
-            "See their logs; each worker thread needs about 500 MB of memory.",
-        ) from error
-    except (OSError, CancelledError) as error:
-        raise TokstudioError(
-            f"The connection to the scheduler at {address} was lost.",
-            "Check that it is running, and train again.",
-        ) from error
-    except (ImportError, RuntimeError) as error:
-        raise TokstudioError(
-            f"The cluster could not run the counting code: {error}",
-            f"Run {_INSTALL} for the scheduler and every worker, with {_VERSIONS}.",
-        ) from error
+        if size >= PARCEL_BYTES:
+            yield parcel
+            parcel, size = [], 0
+    if parcel:
+        yield parcel

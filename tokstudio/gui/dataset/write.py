@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
+
+from PySide6.QtWidgets import QLineEdit
 
 from tokstudio.dataset.report import EncodeReport
 from tokstudio.dataset.settings import OutputExists
@@ -13,7 +16,9 @@ from tokstudio.gui.tasks import Lane
 from tokstudio.gui.widgets import dialogs
 from tokstudio.gui.widgets.banner import Banner
 from tokstudio.gui.widgets.boxes import STRETCH, add
+from tokstudio.gui.widgets.buttons import Disclosure
 from tokstudio.gui.widgets.corpus.account import AccountLine
+from tokstudio.gui.widgets.options_form import Field, SpinBox
 from tokstudio.gui.widgets.states import ProgressPanel
 from tokstudio.gui.widgets.text import Label, Tone
 from tokstudio.gui.widgets.tiles import Alternative, ChoiceTiles, Snippet, Tile
@@ -30,6 +35,11 @@ _LOADING = {
     'dataset = load_dataset("parquet", data_files={!r}, split="train")',
     ".npy": 'import numpy as np\n\nids = np.load({!r}, mmap_mode="r")',
 }
+_LOADING_SHARDS = {
+    ".npy": "from glob import glob\n\nimport numpy as np\n\n"
+    'shards = [np.load(path, mmap_mode="r") for path in sorted(glob({!r}))]'
+}
+_MOST_SHARD_MEGABYTES = 1_000_000
 _UNSAVED_NAME = "my-tokenizer"
 
 
@@ -53,6 +63,7 @@ class WritePage(DatasetPage):
             self.body,
             ProgressPanel(self.writing),
             Tile("File", self._summary, self.formats, self.outcome, self.account, self.loading),
+            Disclosure("Advanced", self._advanced()),
             Tile("", self.code, self._about_code),
             STRETCH,
         )
@@ -79,7 +90,33 @@ class WritePage(DatasetPage):
             # The dialog has asked before replacing the file that it names, but no other.
             is_named = path.suffix.lower() == suffix
             self._path = path if is_named else path.with_name(path.name + suffix)
-            self._start(force=is_named)
+            self._start(force=is_named and not self.shard_size.value())
+
+    def _advanced(self) -> Tile:
+        settings = self.job.studio.settings
+        self.shard_size = SpinBox()
+        self.shard_size.setRange(0, _MOST_SHARD_MEGABYTES)
+        self.shard_size.setSingleStep(100)
+        self.shard_size.setSuffix(" MB")
+        self.shard_size.setSpecialValueText("One file")
+        self.cluster = QLineEdit(
+            settings.get("dataset_cluster", ""), placeholderText="tcp://scheduler:8786"
+        )
+        self.cluster.textChanged.connect(partial(settings.set, "dataset_cluster"))
+        return Tile(
+            "",
+            Field(
+                "Shard size",
+                "Writes numbered files, of at most this size before compression.",
+                self.shard_size,
+            ),
+            Field(
+                "Cluster address",
+                "A Dask scheduler to encode on, whose workers will see your text. "
+                "Leave it empty to use this machine.",
+                self.cluster,
+            ),
+        )
 
     def _suffix(self) -> str:
         return self.formats.value or ".parquet"
@@ -130,6 +167,8 @@ class WritePage(DatasetPage):
             self._path,
             force=force,
             draft=True,
+            shard_size=int(self.shard_size.value()) * 10**6,
+            cluster=self.cluster.text().strip() or None,
             **dict(job.settings),
         )
         self.refresh()
@@ -139,7 +178,8 @@ class WritePage(DatasetPage):
         self.outcome.show_message(
             "\n".join([report.summary(), *report.corpus.beside_account(report.notes)]), tone
         )
-        self.loading.set_text(_LOADING[report.path.suffix.lower()].format(str(report.path)))
+        loading = _LOADING | _LOADING_SHARDS if report.shards else _LOADING
+        self.loading.set_text(loading[report.path.suffix.lower()].format(str(report.pattern)))
         self.loading.show()
         self.account.show_record(report.corpus)
         if not self.isVisible():
