@@ -385,7 +385,9 @@ def test_every_command_option(there, cli, tmp_path, monkeypatch, verb):
             after = run(needs, flag, *filter(None, [value]))
             assert after != run(needs), flag
             refused += [flag] * (after is None)
-    assert refused == {"shrink": ["--min-frequency"], "encode": ["--cluster", "--model"]}.get(verb, [])
+    assert refused == {"shrink": ["--min-frequency"], "encode": ["--cluster", "--model"]}.get(
+        verb, []
+    )
 
 
 def stated(result, folder):

@@ -157,6 +157,22 @@ def test_writing_and_copying_as_code(workspace, go, answer, tmp_path):
     assert len(np.load(tmp_path / "ids.npy")) == 2324 + 3
 
 
+def test_shards_and_a_cluster(workspace, go, answer, tmp_path):
+    page = workspace.page("write")
+    page.shard_size.setValue(1)
+    workspace.job.update({"max_length": 150_000, "padding": "right"})
+    answer("save_file", tmp_path / "ids.parquet")
+    go(workspace, "Write dataset…")
+    assert len(list(tmp_path.glob("ids-*-of-00003.parquet"))) == 3
+    assert "ids-*-of-00003.parquet (3 files" in page.outcome.text()
+
+    # The dialog asked about ids.parquet, and not about its shards.
+    page.cluster.setText("no://address")
+    go(workspace, "Write dataset…")
+    go(workspace, "Replace it")
+    assert "Dask" in page.outcome.text()
+
+
 def test_cancel_writes_nothing(workspace, go, answer, tmp_path):
     workspace.job.update({"max_length": 1_000_000, "padding": "right"})
     workspace.page("inputs").picker.add(
