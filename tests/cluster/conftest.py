@@ -7,7 +7,7 @@ from tokstudio.cluster import reader
 from tokstudio.dataset import cluster
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def address(tmp_path_factory):
     """Of a cluster whose workers are threads of this process, and so see what a test patches."""
     distributed = pytest.importorskip("distributed")

@@ -70,7 +70,7 @@ class LocalSettings(Settings):
     """Whatever is typed as the address of a cluster, nothing connects to it."""
 
     def set(self, name, value):
-        super().set(name, "" if name == "cluster" else value)
+        super().set(name, "" if name.endswith("cluster") else value)
 
 
 class Monkey:

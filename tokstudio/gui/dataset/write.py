@@ -168,7 +168,7 @@ class WritePage(DatasetPage):
             force=force,
             draft=True,
             shard_size=int(self.shard_size.value()) * 10**6,
-            cluster=self.cluster.text().strip() or None,
+            cluster=job.studio.settings.get("dataset_cluster", "").strip() or None,
             **dict(job.settings),
         )
         self.refresh()
