@@ -132,6 +132,11 @@ def test_a_role_that_the_template_leaves_unused_is_pointed_out():
     assert "</s> has the role eos" in notes
 
 
+def test_a_token_is_not_said_to_have_the_role_that_chatml_took():
+    assert "has the role eos" in str(problems(recipe_on(TEXT, "bytelevel")))
+    assert "has the role eos" not in str(problems(recipe_on(TEXT, "bytelevel", chat="chatml")))
+
+
 def test_a_pad_token_pads_even_if_no_role_was_given(tmp_path):
     loaded = reloaded(trained_on(TEXT, special_tokens=[{"text": "<pad>"}]), tmp_path)
     assert loaded(["the", "the heron"], padding=True)["input_ids"][0][1:] == [0]

@@ -14,7 +14,7 @@ from tokstudio.recipe.assembly.derived import (
     special_tokens,
 )
 from tokstudio.recipe.assembly.template import TEXTS, Part, layouts, missing_roles
-from tokstudio.recipe.chat.template import chat_markers
+from tokstudio.recipe.chat.template import chat_markers, end_of_turn
 from tokstudio.recipe.models import WordLevel
 from tokstudio.recipe.problems import Fix, Problem, remove, set_it
 from tokstudio.recipe.recipe import Recipe
@@ -101,8 +101,10 @@ def template_problems(recipe: Recipe) -> Iterator[Problem]:
         message = "The template's own tokens would leave no room for text."
         yield set_it("template.max_length", message, f"Use {least}", least)
     added = {part.name for part in single + pair}
+    # A chat format that ends its turns has taken the role eos from the user's token.
+    frames = {"bos", "cls", "sep"} if end_of_turn(recipe) else {"bos", "eos", "cls", "sep"}
     for token in recipe.special_tokens:
-        framing = [role for role in token.roles if role in ("bos", "eos", "cls", "sep")]
+        framing = [role for role in token.roles if role in frames]
         if framing and token.text not in added and token.text not in chat_markers(recipe):
             message = (
                 f"{token.text} has the role {framing[0]}, but this template never adds it. That"
