@@ -234,6 +234,24 @@ def test_a_run_and_an_export_keep_to_their_commit(hub, cli, tmp_path):
     assert extended.record.recipe.corpus.sources[0].revision == repo.sha
 
 
+def test_an_export_from_an_address_is_trained_again_on_a_copy(hub, tmp_path):
+    text = "\n".join(texts(0, 50))
+    first = train(hub.host("a.txt", text))
+    first.save_pretrained(tmp_path)
+    saved(tmp_path / "a.txt", text)
+    again = tokstudio.train(Recipe.load(tmp_path / "tokstudio-recipe.toml"))
+    assert again.trained == first.trained and again.record.notes == first.record.notes
+
+
+def test_a_sample_of_an_address_is_drawn_again_from_that_address(hub, cli, tmp_path):
+    url, first = hub.host("a.jsonl", shard(0, "jsonl")), tmp_path / "first"
+    assert cli("train", url, "--sample", "300KB", "--vocab-size", 400, "-o", first).code == 0
+    assert "give the sources again" in (first / "README.md").read_text(encoding="utf-8")
+    recipe = first / "tokstudio-recipe.toml"
+    assert cli("train", url, "--recipe", recipe, "-o", tmp_path / "again").code == 0
+    assert open_tokenizer(tmp_path / "again").ids == open_tokenizer(first).ids
+
+
 def test_a_fingerprint_needs_no_data(hub):
     repo, url = publish(hub, "jsonl", 2), hub.host("a.txt", "one")
     corpus = Corpus.of([NAME, url], sample_bytes="100KB")

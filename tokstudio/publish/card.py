@@ -159,6 +159,11 @@ def _training(record: Record, recipe: Recipe) -> Iterator[str]:
         "again."
     )
     chosen = record.recipe.corpus
+    if chosen.sample_bytes and any(source.kind == "url" for source in chosen.sources):
+        yield (
+            "The sample was drawn at private addresses, and a copy on disk gives another. To repeat"
+            " it, give the sources again in that command, with their weights."
+        )
     if chosen.exclude or chosen.include != recipe.corpus.include:
         yield "Only some of the sources' files were read. The patterns that chose them are private."
 

@@ -70,7 +70,7 @@ def public_settings(record: Record) -> dict[str, Any]:
     recipe = record.recipe
     read = zip(recipe.corpus.sources, record.corpus.sources, strict=False)
     without_effect = unused(recipe, record.corpus.reading)
-    sources = [_public_source(*pair) for pair in read]
+    sources = [_public_source(*pair, bool(recipe.corpus.sample_bytes)) for pair in read]
     return _public(recipe.updated({"corpus.sources": sources}), "", without_effect)
 
 
@@ -100,7 +100,7 @@ def _is_no_text(options: Options, name: str) -> bool:
     return is_choice or isinstance(getattr(options, name), int | float)
 
 
-def _public_source(source: Source, read: SourceRecord) -> Source:
+def _public_source(source: Source, read: SourceRecord, is_sampled: bool) -> Source:
     if source.kind == "text":
         # As a file that is missing, so that training again asks for the text.
         source = source.replace(kind="path", location="pasted-text.txt")
@@ -109,6 +109,9 @@ def _public_source(source: Source, read: SourceRecord) -> Source:
     elif source.kind == "url":
         # A server's name, a bucket and the folders in it are as private as a path.
         source = source.replace(kind="path", location=read.name, secret_url="", has_secret=None)
+        if not is_sampled:
+            # The hash is of the server's mark, so a true copy would be said to differ.
+            return source.replace(size=read.size, hash="")
     return source.replace(size=read.size, hash=read.hash)
 
 
