@@ -4,6 +4,7 @@ import io
 import json
 import subprocess
 import sys
+from base64 import b64encode
 from functools import cache
 
 import pytest
@@ -175,6 +176,13 @@ def test_ranks_alone(tmp_path):
     opened = open_tokenizer(VocabularyFile(path, split=r"\p{N}{1,3}+|\P{N}+", special=special))
     assert opened.encode("<|endoftext|><far><next>").ids == [0, 900, 901]
     assert len(opened.pipeline.cut("12345")) == 2 and opened.roles == {"eos": "<|endoftext|>"}
+
+
+def test_ranks_go_on_to_llama_cpp_unless_a_token_needs_looking_up(tmp_path):
+    path, _ = bare(tmp_path, "tiktoken")
+    assert convert(open_tokenizer(path), "gguf", tmp_path / "gguf")[0].is_file()
+    path.write_bytes(path.read_bytes().rstrip() + b"\n" + b64encode(b"qzqzq") + b" 900\n")
+    assert open_tokenizer(path).encode("qzqzq").ids == [900]
 
 
 def test_a_config_is_believed_but_nothing_is_guessed_or_run(tmp_path):

@@ -12,6 +12,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from tokenizers.models import BPE
+
 from tokstudio.analysis.probes import PROBES
 from tokstudio.display import printable
 from tokstudio.publish.verify import transformers
@@ -186,7 +188,11 @@ def ranks_vocabulary(ranks: Mapping[bytes, int]) -> Vocabulary:
     converter = _converters().TikTokenConverter()
     converter.load_tiktoken_bpe = lambda _: ranks
     ids, merges = converter.extract_vocab_merges_from_model("")
-    return Vocabulary.parse({"type": "BPE", "vocab": ids, "merges": merges, "ignore_merges": True})
+    # tiktoken looks a whole piece up first. Under most splits llama.cpp cannot, so that is asked
+    # for only where it changes an id.
+    merged = BPE(ids, merges).tokenize
+    whole = any([part.value for part in merged(token)] != [token] for token in ids)
+    return Vocabulary.parse({"type": "BPE", "vocab": ids, "merges": merges, "ignore_merges": whole})
 
 
 def verify_ranks(tokenizer: Tokenizer, ranks: dict[bytes, int], pattern: str, files: Files) -> None:
