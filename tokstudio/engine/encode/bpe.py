@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ from tokstudio.engine.encode.trie import (
 from tokstudio.engine.split.text import PADDING, Buffers, CutText, Operation
 from tokstudio.engine.table import first_words, mix
 from tokstudio.jit import inlined, lean_kernel
-from tokstudio.tokenizer.spelling import BYTE_CHARS, BYTE_TOKENS
+from tokstudio.tokenizer.spelling import BYTE_CHARS, BYTE_TOKENS, from_byte_chars
 from tokstudio.tokenizer.vocabulary import Vocabulary
 
 #: The unknown id of a model that names no unknown token: such characters vanish.
@@ -132,57 +133,73 @@ _BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
 _U = np.uint64
 
 
-def can_break(vocabulary: Vocabulary) -> bool:
-    """Each character must be spelled alike wherever it stands, and its bytes never be merged."""
-    return (
-        vocabulary.is_bpe
-        and vocabulary.byte_fallback
-        and not (any(vocabulary.markers) or vocabulary.whole_first)
-        and set(filter(_BYTE_TOKEN.search, vocabulary.tokens)) == set(BYTE_TOKENS)
-    )
+def can_break(vocabulary: Vocabulary, raw: bool) -> bool:
+    """Each character must be spelled alike wherever it stands. `raw` pieces are bytes."""
+    if not vocabulary.is_bpe or any(vocabulary.markers) or vocabulary.whole_first:
+        return False
+    if raw:
+        return all(char in vocabulary.ids for char in BYTE_CHARS)
+    # No merge may hold a fallback byte, which stands for characters that no token shows.
+    with_bytes = set(filter(_BYTE_TOKEN.search, vocabulary.tokens))
+    return vocabulary.byte_fallback and with_bytes == set(BYTE_TOKENS)
 
 
 class Breaks(Operation):
     """Cuts long pieces between characters that no token joins, so that parts can be looked up.
 
     Llama 2 and its kin have no pre-tokenizer, so a whole document is one piece that never recurs.
+    A superword tokenizer's pieces run on over many lines.
     """
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        tokens = Batch.of(vocabulary.tokens)
-        self._joined = np.zeros(1 << _HASH_BITS, np.bool_)
-        _note_pairs(np.pad(tokens.data, (0, PADDING)), tokens.offsets, self._joined)
+    def __init__(self, vocabulary: Vocabulary, raw: bool) -> None:
+        self._tokens, self._raw = vocabulary.tokens, raw
+
+    @cached_property
+    def _joined(self) -> Flags:
+        """Made on first use, since most pipelines give no long pieces."""
+        spell = from_byte_chars if self._raw else str.encode
+        tokens = Batch.of_bytes(list(map(spell, self._tokens)))
+        joined = np.zeros(1 << _HASH_BITS, np.bool_)
+        _note_pairs(np.pad(tokens.data, (0, PADDING)), tokens.offsets, self._raw, joined)
+        return joined
 
     def __call__(self, text: CutText, buffers: Buffers) -> CutText:
         starts, ends = buffers.bounds(self, text.size + 1)
-        count = _cut(self._joined, text.data, text.starts, text.ends, starts, ends)
+        count = _cut(self._joined, self._raw, text.data, text.starts, text.ends, starts, ends)
         return text.with_pieces(starts[:count], ends[:count])
 
 
 @inlined
-def _pair_at(data: Bytes, first: int, second: int) -> np.uint64:
+def _pair_at(data: Bytes, first: int, second: int, raw: bool) -> np.uint64:
+    if raw:  # Tokens may hold parts of characters, so the two bytes that meet decide.
+        return _U(data[second - 1]) << _U(8) | _U(data[second])
     pair, _ = first_words(data, first, char_end(data, second) - first)
     return mix(pair, _U(0)) >> _U(64 - _HASH_BITS)
 
 
 @lean_kernel
-def _note_pairs(data: Bytes, offsets: Ints, joined: Flags) -> None:
+def _note_pairs(data: Bytes, offsets: Ints, raw: bool, joined: Flags) -> None:
     for token in range(len(offsets) - 1):
-        first, second = offsets[token], char_end(data, offsets[token])
+        first, second = (
+            offsets[token],
+            offsets[token] + 1 if raw else char_end(data, offsets[token]),
+        )
         while second < offsets[token + 1]:
-            joined[_pair_at(data, first, second)] = True
-            first, second = second, char_end(data, second)
+            joined[_pair_at(data, first, second, raw)] = True
+            first, second = second, second + 1 if raw else char_end(data, second)
 
 
 @lean_kernel
-def _cut(joined: Flags, data: Bytes, starts: Ints, ends: Ints, cuts: Ints, new_ends: Ints) -> int:
+def _cut(
+    joined: Flags, raw: bool, data: Bytes, starts: Ints, ends: Ints, cuts: Ints, new_ends: Ints
+) -> int:
     count = _U(0)
     for piece in range(len(starts)):
         first, second = starts[piece], char_end(data, starts[piece])
         cuts[count] = first
         while second < ends[piece]:
             new_ends[count] = cuts[count + _U(1)] = second
-            count += _U(not joined[_pair_at(data, first, second)])
+            count += _U(not joined[_pair_at(data, first, second, raw)])
             first, second = second, char_end(data, second)
         new_ends[count] = ends[piece]
         count += _U(1)

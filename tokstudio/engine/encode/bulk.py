@@ -55,8 +55,9 @@ class BulkEncoder:
             early = len(operations) - (bool(operations) and isinstance(operations[-1], MarkSpaces))
             self._early, self._late = operations[:early], operations[early:]
             self._late_splitter = Splitter(tokenizer.pipeline)
-            breaks = not self._splitter.byte_level and can_break(vocabulary)
-            self._breaks = (*self._late, Breaks(vocabulary)) if breaks else ()
+            raw = self._splitter.byte_level
+            breaks = can_break(vocabulary, raw)
+            self._breaks = (*self._late, Breaks(vocabulary, raw)) if breaks else ()
             self._forget()
         else:
             self._backend = tokenizer.backend
