@@ -162,7 +162,7 @@ def compare(corpus, part, address):
     return sum(bool(each.divided) for each in found)
 
 
-@pytest.mark.parametrize("seed", range(30 * MORE))
+@pytest.mark.parametrize("seed", sorted({*range(30 * MORE), 46, 55}))
 def test_any_corpus(address, small, tmp_path, seed):
     rng = random.Random(seed)
     small(rng.choice([1500, 9000]), rng.choice([500, 4000, 30_000]))

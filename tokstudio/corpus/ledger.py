@@ -6,6 +6,7 @@ format that loses something gives an error, whatever the cause.
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from tokstudio.display import counted
 
 #: For each reason. Further ones are only counted, so that an account stays small.
 MOST_NAMED = 100
+_LINE = re.compile(r"line (\d[\d,]*)")
 
 
 @dataclass
@@ -175,12 +177,23 @@ class Ledger:
     ) -> None:
         self.passed += size
         named = self._named.setdefault((unit, reason), [])
-        if len(named) < MOST_NAMED:
+        # Decoding runs ahead of parsing, by more with more threads, so bad lines come out of order.
+        at = len(named)
+        while at and named[at - 1].name == name and 0 < _line(place) < _line(named[at - 1].place):
+            at -= 1
+        if at < MOST_NAMED:
             item = LeftOut(unit=unit, reason=reason, name=name, place=place, count=count, size=size)
-            named.append(item)
-        else:
-            self._others[unit, reason] += count
-            self._others_size[unit, reason] += size
+            named.insert(at, item)
+            if len(named) <= MOST_NAMED:
+                return
+            count, size = named[-1].count, named.pop().size
+        self._others[unit, reason] += count
+        self._others_size[unit, reason] += size
+
+
+def _line(place: str) -> int:
+    found = _LINE.match(place)
+    return int(found[1].replace(",", "")) if found else 0
 
 
 def require_balance(account: Account, source: str) -> None:
