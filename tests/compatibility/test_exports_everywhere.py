@@ -57,7 +57,8 @@ def exports(tmp_path_factory, english):
             keep(name, trained_on(text, preset, vocab_size=600, **options))
         for name, (origin, options) in ADAPTED.items():
             base = {"tokenizer": made[origin][1], **options}
-            keep(name, trained_on(english[-20_000:], base=base, vocab_size=500))
+            size = {} if base["action"] == "extend" else {"vocab_size": 500}
+            keep(name, trained_on(english[-20_000:], base=base, **size))
     return made
 
 
