@@ -36,6 +36,21 @@ def test_a_format_1_file_opens_whole():
     assert (recipe.whole_words, recipe.card.languages) == (("heron",), ("en",))
 
 
+def test_a_format_2_file_opens_whole():
+    recipe = Recipe.load(Path(__file__).parent / "format-2.toml")
+    corpus = recipe.corpus
+    assert (corpus.sources[0].location, corpus.subset, corpus.split) == (
+        "ada/herons",
+        "en",
+        "train",
+    )
+    assert (corpus.text_field, corpus.count_field) == (("title", "body"), "seen")
+    assert (corpus.extract, corpus.distinct_lines, corpus.raw_datasets) == ("always", True, False)
+    assert (recipe.model.type, recipe.model.vocab_size) == ("WordPiece", 1400)
+    assert (recipe.model.min_frequency, recipe.model.count_singles_once) == (2, True)
+    assert (recipe.suit_languages, recipe.card.languages) == (True, ("tr",))
+
+
 def test_relative_paths_survive_saving_elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Recipe.from_preset("gpt2", "a.txt").save("recipes/mine.toml")

@@ -43,6 +43,18 @@ def test_a_run_of_the_first_format_opens_and_exports(tmp_path):
     ]
 
 
+def test_a_run_of_the_second_format_opens_and_exports(tmp_path):
+    """This fixture must never be regenerated either."""
+    store = RunStore()
+    shutil.copytree(FORMAT_1.with_name("format-2"), store.folder / "second")
+    (run,) = store.runs()
+    assert (run.name, run.record.vocab_size, str(run.record.loss)) == ("Herons", 47, "nothing lost")
+    assert "Left out 4 repeated lines" in run.record.corpus.summary()
+    opened = tokstudio.open_tokenizer(load_run("second").save_pretrained(tmp_path / "out"))
+    assert (opened.roles["eos"], "<think>" in opened.ids) == ("<|im_end|>", True)
+    assert tokstudio.preview(opened, "the heron").tokens[1:3] == ["the</w>", "heron</w>"]
+
+
 def test_rename_delete_and_undo():
     store, run_id = RunStore(), saved(specimen()).id
     store.rename(run_id, " mine ")
