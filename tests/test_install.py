@@ -21,13 +21,13 @@ if __name__ == "__main__":
     app = QApplication([])
     window = open_window()
     assert window.isVisible() and not window.windowIcon().isNull()
-    session = window.session
-    session.set_recipe(tokstudio.Recipe.from_preset("gpt2", sys.argv[1], vocab_size=500))
-    session.training.failed.connect(print)
-    session.training.running_changed.connect(lambda running: running or app.exit())
-    session.train()
+    studio = window.studio
+    studio.set_recipe(tokstudio.Recipe.from_preset("gpt2", sys.argv[1], vocab_size=500))
+    studio.training.failed.connect(print)
+    studio.training.running_changed.connect(lambda running: running or app.exit())
+    studio.train()
     app.exec()
-    print(session.result.record.vocab_size)
+    print(studio.result.record.vocab_size)
     window.close()
 """
 

@@ -240,5 +240,5 @@ def test_health_is_not_checked_on_held_out_text(tmp_path, monkeypatch):
     monkeypatch.setattr(
         "tokstudio.workflows.check.health_report", lambda _, found, *_a, **__: found
     )
-    for found in (tokstudio.check(result), tokstudio.check(result.trained, corpus)):
+    for *found, _runs_in in (tokstudio.check(result), tokstudio.check(result.trained, corpus)):
         assert found and set(found) <= {text.strip("\n") for text in segments(corpus)}
