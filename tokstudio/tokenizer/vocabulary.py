@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import operator
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -148,7 +149,8 @@ class Vocabulary:
         known = np.empty((3, 0), np.int32) if self.known_merge_ids is None else self.known_merge_ids
         merges = self.merges[known.shape[1] :]
         lefts, rights = [pair[0] for pair in merges], [pair[1] for pair in merges]
-        tokens = itertools.chain(lefts, rights, map(self.markers.join, lefts, rights))
+        join = self.markers.join if self.markers.prefix else operator.add
+        tokens = itertools.chain(lefts, rights, map(join, lefts, rights))
         return np.hstack(
             [known, np.fromiter(map(self.ids.__getitem__, tokens), np.int32).reshape(3, -1)]
         )

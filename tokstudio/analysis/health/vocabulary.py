@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+import numpy as np
+
 from tokstudio.analysis.finding import Finding
 from tokstudio.analysis.secrets import secret_like
 from tokstudio.display import counted
@@ -69,8 +71,10 @@ def _never_merged(tokenizer: Tokenizer) -> list[str]:
     vocabulary = tokenizer.vocabulary
     if vocabulary.whole_first:
         return []
-    built = set(itertools.starmap(vocabulary.markers.join, vocabulary.merges))
-    unbuilt = itertools.filterfalse(built.__contains__, vocabulary.tokens)
+    is_unbuilt = np.isin(
+        vocabulary.irregular_ids or np.arange(len(vocabulary)), vocabulary.merge_ids[2], invert=True
+    )
+    unbuilt = itertools.compress(vocabulary.tokens, is_unbuilt.tolist())
     return [token for token in unbuilt if len(vocabulary.markers.bare(token)) > 1]
 
 
