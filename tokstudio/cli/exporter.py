@@ -1,11 +1,13 @@
-"""Exporting from a second process, which imports transformers while this one trains."""
+"""Verifying an export in a second process, which imports transformers while this one trains."""
 
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from tokstudio.jobs.lazy import lazy
@@ -14,10 +16,8 @@ from tokstudio.jobs.worker import Control, Worker
 from tokstudio.progress import Progress
 
 if TYPE_CHECKING:
-    from tokstudio.workflows.result import ExportReport, TrainResult
-
-#: Seconds that an interrupted export has to clear away its temporary files.
-_GRACE = 5
+    from tokstudio.tokenizer.tokenizer import Tokenizer
+    from tokstudio.workflows.result import ExportReport
 
 
 def _warm_up() -> None:
@@ -35,13 +35,13 @@ def exporter() -> Iterator[Callable[..., ExportReport]]:
     with closing(WORKER) as worker:
         worker.start()
 
-        def export(
-            result: TrainResult, folder: str, *, force: bool = False, progress: Progress
-        ) -> ExportReport:
-            request = Request.of(lazy.workflows.result.export, result, folder, force=force)
-            return cast("ExportReport", _run(worker, request, progress))
+        def reload(
+            tokenizer: Tokenizer, folder: Path, texts: Sequence[str], progress: Progress
+        ) -> str:
+            request = Request(lazy.publish.verify.first_difference, (tokenizer, folder, texts))
+            return cast(str, _run(worker, request, progress))
 
-        yield export
+        yield partial(lazy.workflows.result.export, reload=reload)
 
 
 def _run(worker: Worker, request: Request, progress: Progress) -> object:
@@ -51,7 +51,7 @@ def _run(worker: Worker, request: Request, progress: Progress) -> object:
         try:
             outcome = running.result()
         finally:
-            control.cancel(_GRACE)  # It is still running only after Ctrl+C.
+            control.cancel()  # It is still running only after Ctrl+C.
     match outcome:
         case Finished(value):
             return value

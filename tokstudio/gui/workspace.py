@@ -12,7 +12,6 @@ from PySide6.QtCore import Qt, Signal, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QStackedWidget, QTabWidget, QWidget
 
-from tokstudio.gui.studio import Studio
 from tokstudio.gui.theme import IconView
 from tokstudio.gui.widgets.banner import Banner, ProblemList
 from tokstudio.gui.widgets.boxes import (
@@ -32,6 +31,7 @@ from tokstudio.gui.widgets.text import ElidedLabel, Label
 from tokstudio.gui.widgets.tiles import LayoutButton
 
 if TYPE_CHECKING:
+    from tokstudio.gui.studio import Studio
     from tokstudio.gui.widgets.tokenizer.entries import TokenizerEntry
 
 _PAGE_MARGINS = (MARGIN, 0, MARGIN, SECTION)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from tokstudio.analysis.record import Record
@@ -43,6 +44,7 @@ from tokstudio.tokenizer.tokenizer import Tokenizer
 from tokstudio.tokenizer.writing import files_of
 
 SAMPLE_LINES = 200
+Reload = Callable[[Tokenizer, Path, Sequence[str], Progress], str]
 
 
 @dataclass(frozen=True)
@@ -78,9 +80,17 @@ class ExportReport:
 
 
 def export(
-    result: TrainResult, folder: StrPath, *, force: bool = False, progress: Progress = SILENT
+    result: TrainResult,
+    folder: StrPath,
+    *,
+    force: bool = False,
+    reload: Reload = first_difference,
+    progress: Progress = SILENT,
 ) -> ExportReport:
-    """Write a verified tokenizer into `folder`. `force` lets it replace an earlier one."""
+    """Write a verified tokenizer into `folder`. `force` lets it replace an earlier one.
+
+    `reload` may run the verification elsewhere, where transformers is loaded already.
+    """
     tokenizer, recipe = result.trained, result.record.recipe
     target = check_target(folder, recipe, force)
     progress.report("Saving")
@@ -89,7 +99,9 @@ def export(
         write_files(stage, saved)
         progress.report(STAGE)
         texts = trial_texts(tokenizer, result.sample)
-        _verify(tokenizer, stage, model_type(Folder(target)), texts, progress)
+        _verify(
+            partial(reload, tokenizer, stage, texts, progress), stage, model_type(Folder(target))
+        )
         documents = _documents(result)
         place = _place(target, recipe)
         changes = plan_changes(saved | documents, place)
@@ -135,18 +147,16 @@ def _refuse_to_replace(target: Path, place: Folder, force: bool) -> None:
         raise WouldReplace(target, earlier)
 
 
-def _verify(
-    tokenizer: Tokenizer, stage: Path, kind: str, texts: list[str], progress: Progress
-) -> None:
+def _verify(reload: Callable[[], str], stage: Path, kind: str) -> None:
     """Reload the staged files as they will be loaded: beside the folder's model, if it has one."""
     model_config = stage / filenames.MODEL_CONFIG
     if kind:
         model_config.write_text(json.dumps({"model_type": kind}))
-    difference = first_difference(tokenizer, stage, texts, progress)
+    difference = reload()
     model_config.unlink(missing_ok=True)
     if not difference:
         return
-    if kind and not first_difference(tokenizer, stage, texts, progress):
+    if kind and not reload():
         raise _overridden(kind)
     raise ExportError(
         f"Nothing was exported: reloaded with AutoTokenizer, it differs in {difference}.",
