@@ -17,6 +17,7 @@ import tokstudio
 from tests.support.corpus import documents, saved, segments
 from tests.support.documents import docx, epub, odt, package, pdf, word_paragraph
 from tokstudio.corpus import limits
+from tokstudio.corpus.batch import in_order
 from tokstudio.corpus.errors import CorpusError, NotTextError, RecordError
 from tokstudio.corpus.extraction import pool, store
 from tokstudio.corpus.extraction.legibility import legible
@@ -392,7 +393,10 @@ def test_cancel_ends_the_processes_at_once(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="It has no pthread_kill.")
-def test_ctrl_c_reaches_the_thread_that_waits_for_a_document(tmp_path, monkeypatch):
+def test_ctrl_c_reaches_the_thread_that_waits_for_a_document(tmp_path, monkeypatch, request):
+    # A shell starts a background job with this signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     ask, answers = pool._Process.ask, []
 
     def endless(process, requests):
@@ -407,3 +411,20 @@ def test_ctrl_c_reaches_the_thread_that_waits_for_a_document(tmp_path, monkeypat
     with pytest.raises(KeyboardInterrupt):
         count_corpus(Corpus.of(tmp_path), Pipeline())
     assert answers == [[]]
+
+
+def test_work_that_is_ahead_can_be_closed_on_one_of_its_own_threads():
+    started, taken, closed = (threading.Event() for _ in range(3))
+
+    def work(item):
+        if item:
+            started.set()
+            taken.wait(10)
+            results.close()
+            closed.set()
+
+    results = in_order(work, range(2), 1)
+    next(results)
+    started.wait(10)
+    taken.set()
+    assert closed.wait(10)
